@@ -1,0 +1,1 @@
+"""Turning stored samples into a network's inputs, one module per modality."""

@@ -1,0 +1,1 @@
+"""One package per dataset, each with settings, download, reader and miniature."""

@@ -1,0 +1,1 @@
+"""Ways to predict labels from features, one module per head."""

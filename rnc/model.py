@@ -1,0 +1,94 @@
+"""A trained model: an encoder, its heads and their preprocessing, in one self-contained folder."""
+
+import json
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from rnc.augment.settings import ViewSettings
+from rnc.batches import evaluation_batches
+from rnc.encoders.base import Encoder
+from rnc.errors import UserError
+from rnc.files import whole
+from rnc.heads.base import Head, build_head
+from rnc.heads.space import LabelSpace
+from rnc.settings import Settings
+from rnc.store import StoreInfo
+from rnc.subset import Subset
+
+FORMAT_VERSION = 1
+
+
+class ModelSpec(Settings):
+    info: StoreInfo
+    encoder: str
+    views: ViewSettings
+    labels: LabelSpace
+
+
+class Model(nn.Module):
+    """Any number of named heads share the encoder; a pretrained model has none."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.spec = spec
+        self.encoder = Encoder(spec.encoder, spec.info)
+        self.heads = nn.ModuleDict()
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def add_head(self, name: str) -> Head:
+        self.heads[name] = head = build_head(name, self.encoder.dim, self.spec.labels).to(self.device)
+        return head
+
+    @torch.no_grad()
+    def encode(self, inputs: Tensor) -> Tensor:
+        """Features [batch, dim] of preprocessed inputs. Puts the model in evaluation mode."""
+        self.eval()
+        return self.encoder(inputs.to(self.device))
+
+    def features(self, subset: Subset) -> Tensor:
+        """Features [samples, dim] of each sample's evaluation view."""
+        return torch.cat([self.encode(x) for x in evaluation_batches(subset, self.spec.views, self.device)])
+
+    @torch.no_grad()
+    def predict(self, features: Tensor, head: str) -> np.ndarray:
+        """Labels [samples, k] in their own unit."""
+        module = self.heads[head]
+        assert isinstance(module, Head)
+        return module.predict(module(features)).cpu().double().numpy()
+
+    def save(self, folder: Path) -> None:
+        description = {
+            "format_version": FORMAT_VERSION,
+            "heads": list(self.heads),
+            "spec": self.spec.model_dump(mode="json"),
+        }
+        weights = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
+        with whole(folder) as draft:
+            draft.mkdir()
+            (draft / "model.json").write_text(json.dumps(description, indent=1) + "\n", encoding="utf-8")
+            save_file(weights, draft / "weights.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Open a saved model, on the CPU. No code is unpickled."""
+        try:
+            description = json.loads(Path(folder, "model.json").read_bytes())
+            if (version := description["format_version"]) > FORMAT_VERSION:
+                raise UserError(f"{folder} has model format {version}. Upgrade rank-n-contrast to open it.")
+            weights = load_file(Path(folder, "weights.safetensors"))
+        except (OSError, ValueError, SafetensorError) as error:
+            raise UserError(f"{folder} is not a readable model: {error}") from error
+        model = cls(ModelSpec.model_validate(description["spec"]))
+        for name in description["heads"]:
+            model.add_head(name)
+        model.load_state_dict(weights)
+        return model.eval()

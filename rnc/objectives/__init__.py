@@ -1,0 +1,1 @@
+"""How a batch and an encoder give a loss, one module per method."""

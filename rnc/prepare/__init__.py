@@ -1,0 +1,1 @@
+"""Turning what a dataset's reader lists into a sample store and its data card."""

@@ -1,0 +1,131 @@
+"""The sample store: one HDF5 file per dataset, whatever its source. docs/formats.md gives the layout."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Literal, Self
+
+import h5py
+import numpy as np
+
+from rnc.errors import UserError
+from rnc.files import whole
+from rnc.settings import Settings
+
+FORMAT_VERSION = 1
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
+_SAMPLES_PER_WRITE = 256
+
+
+class StoreInfo(Settings):
+    """What a store holds. A trained model keeps a copy, since it describes the model's inputs too."""
+
+    dataset: str
+    # An image is stored as an encoded file; a signal as little-endian float32 of `signal_shape`.
+    modality: Literal["image", "signal"]
+    label_names: tuple[str, ...]
+    unit: str
+    # "angular" labels are (pitch, yaw) in degrees.
+    label_distance: Literal["l1", "angular"] = "l1"
+    generated: bool = False
+    signal_shape: tuple[int, int] | None = None
+    sampling_rate: float | None = None
+    # Samples of one such group are not independent, so intervals resample it whole.
+    dependent_group: str | None = None
+    # Predictions are averaged over this group before they are scored.
+    score_group: str | None = None
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    data: bytes
+    label: tuple[float, ...]
+    split: Split
+    groups: Mapping[str, str] = field(default_factory=dict)
+
+
+def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
+    """Stream `samples` to `path`. If the iterable raises, `path` is left as it was."""
+    text, remaining = h5py.string_dtype(), iter(samples)
+    with whole(path) as draft, h5py.File(draft, "w") as file:
+        file.attrs.update(format_version=FORMAT_VERSION, info=info.model_dump_json())
+        _append(file, "offsets", np.zeros(1, np.int64))
+        while batch := list(islice(remaining, _SAMPLES_PER_WRITE)):
+            labels = np.array([s.label for s in batch], np.float64)
+            if labels.shape[1:] != (len(info.label_names),) or not np.isfinite(labels).all():
+                raise ValueError(f"each label must be finite values for {info.label_names}")
+            _append(file, "offsets", file["offsets"][-1] + np.cumsum([len(s.data) for s in batch]))
+            _append(file, "data", np.frombuffer(b"".join(s.data for s in batch), np.uint8), chunk=1 << 16)
+            _append(file, "labels", labels)
+            _append(file, "split", np.array([SPLITS.index(s.split) for s in batch], np.uint8))
+            _append(file, "ids", np.array([s.id for s in batch], text))
+            for name in batch[0].groups:
+                _append(file, f"groups/{name}", np.array([s.groups[name] for s in batch], text))
+        if "data" not in file:
+            raise UserError(f"{info.dataset} has no usable samples.")
+
+
+def _append(file: h5py.File, name: str, rows: np.ndarray, chunk: int = 1024) -> None:
+    if name not in file:
+        row = rows.shape[1:]
+        file.create_dataset(name, (0, *row), rows.dtype, maxshape=(None, *row), chunks=(chunk, *row))
+    column = file[name]
+    start = len(column)
+    column.resize(start + len(rows), axis=0)
+    column[start:] = rows
+
+
+class Store:
+    """A store opened for reading. Labels are in memory; sample data is read on demand.
+
+    It pickles as its path, so it can be handed to worker processes.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = Path(path)
+        with self._reading():
+            # Samples are read in random order, so a chunk cache would only read more than is asked for.
+            self._file = h5py.File(path, "r", rdcc_nbytes=0, locking=False)
+            if (version := self._file.attrs["format_version"]) > FORMAT_VERSION:
+                raise UserError(f"{path} has store format {version}. Upgrade rank-n-contrast to open it.")
+            self.info = StoreInfo.model_validate_json(self._file.attrs["info"])
+            self.labels: np.ndarray = self._file["labels"][:]
+            self.group_names: tuple[str, ...] = tuple(self._file.get("groups", ()))
+            self._split, self._offsets = self._file["split"][:], self._file["offsets"][:]
+            self._data = self._file["data"]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        return type(self), (self.path,)
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return self._file["ids"].asstr()[:]
+
+    def indices(self, split: Split) -> np.ndarray:
+        return np.flatnonzero(self._split == SPLITS.index(split))
+
+    def group(self, name: str) -> np.ndarray:
+        """Each sample's group as text, for example its camera."""
+        if name not in self.group_names:
+            raise UserError(f"{self.info.dataset} has no group {name!r}; it has {self.group_names}.")
+        return self._file["groups"][name].asstr()[:]
+
+    def read(self, indices: Iterable[int]) -> list[np.ndarray]:
+        """The stored bytes of each sample, as uint8 arrays."""
+        with self._reading():
+            return [self._data[self._offsets[i] : self._offsets[i + 1]] for i in indices]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, KeyError) as error:
+            raise UserError(f"{self.path} is not a readable sample store: {error}") from error

@@ -1,0 +1,1 @@
+"""The training loop, and fitting heads on a frozen encoder."""
