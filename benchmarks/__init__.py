@@ -1,0 +1,1 @@
+"""Speed comparisons, each run as `python -m benchmarks.NAME`."""

@@ -1,0 +1,17 @@
+"""Rank-N-Contrast: continuous representations for regression."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = ["RnCLoss"]
+
+if TYPE_CHECKING:
+    from rnc.losses.rnc.criterion import RnCLoss
+else:
+    # Resolved on first use, so that modules which need no torch do not pay for its import.
+    _HOMES = {"RnCLoss": "rnc.losses.rnc.criterion"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

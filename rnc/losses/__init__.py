@@ -1,0 +1,1 @@
+"""Losses on features, in pure torch."""

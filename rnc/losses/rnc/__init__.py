@@ -1,0 +1,1 @@
+"""The Rank-N-Contrast loss; `criterion` is its public face."""
