@@ -1,0 +1,13 @@
+"""torchvision's ResNet-18, with random weights."""
+
+from torch import nn
+from torchvision.models import resnet18
+
+from rnc.encoders._layers import without_classifier
+
+MODALITY = "image"
+DIM = 512
+
+
+def build(channels: int) -> nn.Module:
+    return without_classifier(resnet18())
