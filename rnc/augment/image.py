@@ -12,6 +12,8 @@ from rnc.augment.settings import ViewSettings
 from rnc.errors import UserError
 from rnc.store import StoreInfo
 
+_AS_STORED_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+
 
 def check(settings: ViewSettings, info: StoreInfo, augment: bool) -> None:
     if augment and settings.flip and info.label_distance == "angular":
@@ -22,7 +24,7 @@ def check(settings: ViewSettings, info: StoreInfo, augment: bool) -> None:
 
 def decode(blob: np.ndarray | bytes, info: StoreInfo | None = None) -> np.ndarray:
     """uint8 RGB [height, width, 3] of an encoded image, greyscale ones included."""
-    image = cv2.imdecode(np.frombuffer(blob, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+    image = cv2.imdecode(np.frombuffer(blob, np.uint8), _AS_STORED_RGB) if len(blob) else None
     if image is None:
         raise UserError("An image in the store cannot be decoded. Prepare the dataset again.")
     return image
