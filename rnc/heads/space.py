@@ -28,8 +28,8 @@ class Bins(Settings):
         """At least two bins whose centres reach from `low` to `high`, on a grid that passes `through`."""
         if not (high - low) / width < MAX_BINS:
             raise UserError(
-                f"Labels from {low:g} to {high:g} need {(high - low) / width:.3g} bins of width {width:g}, and "
-                f"at most {MAX_BINS} are allowed. Raise bin_width, or unset it and set standardise."
+                f"Labels from {low:g} to {high:g} need {(high - low) / width:.3g} bins of width {width:g}, "
+                f"and at most {MAX_BINS} are allowed. Raise bin_width, or unset it and set standardise."
             )
         first = through - width * math.ceil((through - low) / width - _SLACK)
         return cls(first=first, width=width, count=max(2, math.ceil((high - first) / width - _SLACK) + 1))
@@ -66,7 +66,7 @@ class LabelSpace(Settings):
         return cls(axes=tuple(axes), standardise=settings.standardise)
 
     def unit(self, axis: Axis) -> float:
-        """What a binned method's constants count in. Standardised labels have no unit, so there it is a bin."""
+        """What a binned method's constants count in. With `standardise`, a bin: the unit is arbitrary."""
         return axis.bins.width if self.standardise else 1.0
 
 

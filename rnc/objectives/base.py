@@ -49,6 +49,10 @@ class Objective(nn.Module):
         """The head's [batch * views] losses on [batch, views, dim] features."""
         return self.head.loss(self.head(features.flatten(0, 1)), per_view(labels, features))
 
+    def for_distance(self, labels: Tensor) -> Tensor:
+        """Labels as the losses' label distances take them: stores hold angles in degrees, not radians."""
+        return labels.deg2rad() if self.model.spec.info.label_distance == "angular" else labels
+
     def after_step(self, progress: float) -> None:
         """Called after each step of the optimiser, with the share of the run that is done."""
 

@@ -1,7 +1,6 @@
 """Rank-N-Contrast (Zha et al. 2023): alone, or as a regulariser beside a head's loss."""
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from rnc.errors import UserError
@@ -34,11 +33,11 @@ class RankNContrast(Objective):
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         batch, views = inputs.shape[:2]
         features, criterion = self.encode(inputs), self._criterion(batch * views)
-        targets = labels.deg2rad() if self.model.spec.info.label_distance == "angular" else labels
+        targets = self.for_distance(labels)
         terms = {
             "loss": criterion(self.projection(features), targets),
-            "lower_bound": torch.as_tensor(criterion.lower_bound(targets, views)).to(features),
-            "collapsed": torch.as_tensor(criterion.collapsed_value(targets, views)).to(features),
+            "lower_bound": criterion.lower_bound(targets, views),
+            "collapsed": criterion.collapsed_value(targets, views),
         }
         if not self.settings.head:
             return terms

@@ -1,0 +1,112 @@
+"""DINO (Caron et al. 2021): a student learns, without labels, to match a moving average of itself."""
+
+import copy
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rnc.errors import UserError
+from rnc.losses.dino import DinoLoss
+from rnc.model import Model
+from rnc.objectives.base import Objective
+from rnc.objectives.settings import ObjectiveSettings
+
+TAU = 0.1
+GLOBAL_CROPS, LOCAL_CROPS = 2, 6
+# The share of a view that a local crop covers: the authors' 96 pixels beside 224.
+LOCAL_SHARE = (96 / 224) ** 2
+MOMENTUM = 0.996
+# At MOMENTUM, a short run's teacher would end near its random start. So it forgets about this many times
+# over in a run, down to the least momentum.
+TEACHER_RENEWALS, LEAST_MOMENTUM = 10, 0.9
+
+
+class Dino(Objective):
+    """The first two views are the global crops, and local crops are cut from the others.
+
+    The model's encoder is the student until the last step, when it takes the teacher's weights.
+    """
+
+    views = 4
+    options = frozenset({"tau"})
+    steps: Tensor
+
+    def __init__(self, settings: ObjectiveSettings, model: Model, train_labels: np.ndarray) -> None:
+        super().__init__(settings, model, train_labels)
+        self.projection = Projection(model.encoder.dim)
+        self.teacher_encoder = copy.deepcopy(model.encoder).requires_grad_(False)
+        self.teacher_projection = copy.deepcopy(self.projection).requires_grad_(False)
+        self.criterion = DinoLoss(len(self.projection.prototypes), settings.tau or TAU)
+        self.register_buffer("steps", torch.tensor(0))
+
+    def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        if inputs.shape[1] <= GLOBAL_CROPS:
+            raise UserError(f"dino cuts local crops from views after the first 2. Set views to {self.views}.")
+        whole, local = inputs[:, :GLOBAL_CROPS], local_crops(inputs[:, GLOBAL_CROPS:])
+        student = self.projection(torch.cat([self.encode(whole), self.encode(local)], 1))
+        with torch.no_grad():
+            self.teacher_encoder.precision = self.model.encoder.precision
+            features = self.teacher_encoder(whole.flatten(0, 1)).unflatten(0, whole.shape[:2])
+            teacher = self.teacher_projection(features)
+        return {"loss": self.criterion(student, teacher)}
+
+    @torch.no_grad()
+    def after_step(self, progress: float) -> None:
+        self.steps += 1
+        momentum = teacher_momentum(int(self.steps), progress)
+        students = [*self.model.encoder.parameters(), *self.projection.parameters()]
+        teachers = [*self.teacher_encoder.parameters(), *self.teacher_projection.parameters()]
+        for teacher, student in zip(teachers, students, strict=True):
+            teacher.lerp_(student, 1 - momentum)
+        # The teacher is DINO's result, and only its batch statistics are free of local crops.
+        if progress >= 1:
+            self.model.encoder.load_state_dict(self.teacher_encoder.state_dict())
+
+    def after_epoch(self) -> None:
+        self.projection.frozen.fill_(False)
+
+
+class Projection(nn.Module):
+    """Cosines between a three-layer projection and learnt prototypes, sized in proportion to the features."""
+
+    # The prototypes stay fixed in the first epoch, which steadies the start.
+    frozen: Tensor
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        hidden, bottleneck = min(4 * dim, 2048), min(dim, 256)
+        self.layers = nn.Sequential(
+            *(nn.Linear(dim, hidden), nn.BatchNorm1d(hidden), nn.GELU()),
+            *(nn.Linear(hidden, hidden), nn.BatchNorm1d(hidden), nn.GELU()),
+            nn.Linear(hidden, bottleneck),
+        )
+        self.prototypes = nn.Parameter(F.normalize(torch.randn(8 * dim, bottleneck), dim=1))
+        self.register_buffer("frozen", torch.tensor(True))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """[batch, crops, dim] to [batch, crops, prototypes]."""
+        embeddings = F.normalize(self.layers(features.flatten(0, 1)), dim=1)
+        prototypes = torch.where(self.frozen, self.prototypes.detach(), self.prototypes)
+        return F.linear(embeddings, F.normalize(prototypes, dim=1)).unflatten(0, features.shape[:2])
+
+
+def local_crops(views: Tensor) -> Tensor:
+    """[batch, LOCAL_CROPS, C, ...] random windows, cut from each of [batch, views, C, ...] in turn."""
+    batch, count, _, *sides = views.shape
+    windows, places = views, []
+    for axis, side in enumerate(sides, 3):
+        windows = windows.unfold(axis, math.ceil(side * LOCAL_SHARE ** (1 / len(sides))), 1)
+        places.append(torch.randint(windows.shape[axis], (batch, LOCAL_CROPS)))
+    return windows[torch.arange(batch)[:, None], torch.arange(LOCAL_CROPS) % count, :, *places]
+
+
+def teacher_momentum(steps: int, progress: float) -> float:
+    """Rises to 1 along a cosine. `steps` have brought the run to `progress`."""
+    start = max(LEAST_MOMENTUM, min(MOMENTUM, 1 - 2 * TEACHER_RENEWALS * progress / steps))
+    return 1 - (1 - start) * (1 + math.cos(math.pi * progress)) / 2
+
+
+build = Dino
