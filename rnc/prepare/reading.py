@@ -48,3 +48,11 @@ class Reading:
     jobs_per_task: int = 64
     # Writes extra files into the card's folder, and returns Markdown for the card.
     describe: Callable[[Sequence[Note], Path], str] | None = None
+
+
+class DamagedFile(ValueError):
+    """Raised while converting a job, to give the card a better reason than "unreadable file"."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(f"{reason}: {detail}" if detail else reason)
+        self.reason, self.detail = reason, detail

@@ -1,0 +1,1 @@
+"""AgeDB: the age of well-known people in photographs."""

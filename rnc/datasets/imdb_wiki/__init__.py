@@ -1,0 +1,1 @@
+"""IMDB-WIKI: the age of faces crawled from IMDb and Wikipedia."""

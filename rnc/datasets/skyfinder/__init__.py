@@ -1,0 +1,1 @@
+"""SkyFinder: the temperature in frames of outdoor webcams."""

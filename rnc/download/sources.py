@@ -1,0 +1,133 @@
+"""From a dataset's settings to local files: what to download, what to watch, and what the reader gets."""
+
+import hashlib
+import importlib
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from rnc.datasets.settings import DatasetSettings
+from rnc.download.addresses import has_password, is_address, shown
+from rnc.download.side_files import SideFile, side_files
+from rnc.errors import UserError
+from rnc.prepare.walk import walk
+from rnc.settings import named_module
+
+if TYPE_CHECKING:
+    from rnc.prepare.reading import Reading
+
+__all__ = ["is_address", "listing", "obtain", "open_miniature", "open_reading", "survey"]
+
+
+def listing(path: Path) -> list[list[str | int]]:
+    """[name, size, modification time] of a file, or of each file below a folder."""
+    files = [(name, path / name) for name in walk(path)] if path.is_dir() else [(path.name, path)]
+    rows: list[list[str | int]] = []
+    for name, file in files:
+        status = file.stat() if file.exists() else file.lstat()
+        rows.append([name, status.st_size, status.st_mtime_ns])
+    return rows
+
+
+def survey(settings: DatasetSettings, root: Path) -> dict[str, list[list[str | int]]]:
+    """The listing of each local path among the settings. It changes when they do."""
+    places = _places(settings)
+    return {key: listing(_local(key, place, root)) for key, place in places.items() if not is_address(place)}
+
+
+def obtain(name: str, settings: DatasetSettings, root: Path, downloads: Path) -> dict[str, Any]:
+    """Download what the settings give as addresses, check that the rest exists, and return a manifest."""
+    from rnc.download.http import digest, fetch
+
+    places, manifest = _places(settings), dict[str, Any]()
+    for key, place in places.items():
+        if not is_address(place):
+            _local(key, place, root)
+            manifest[key] = "local"
+    source = _source(settings, root, downloads)
+
+    def record(key: str, folder: Path) -> None:
+        files = [
+            {
+                "name": file,
+                "size": (folder / file).stat().st_size,
+                "checksum": digest(folder / file, "sha256"),
+            }
+            for file in walk(folder)
+        ]
+        manifest[key] = {"address": shown(places[key]), "files": files}
+
+    if is_address(settings.source):
+        source.mkdir(parents=True, exist_ok=True)
+        _part(name, "download").download(settings, source)
+        record("source", source)
+    for key, side in side_files(settings).items():
+        if not is_address(places[key]):
+            continue
+        if copy := _copy_inside(source, side):
+            print(f"{name}: the source holds {copy}, so `{key}` is not downloaded")
+            manifest[key] = "in the source"
+            continue
+        path = _kept(key, places[key], downloads) / side.names[0]
+        is_owners = places[key] == type(settings).model_fields[key].default
+        fetch(places[key], path, checksum=side.checksum if is_owners else None)
+        record(key, path.parent)
+    return manifest
+
+
+def open_reading(name: str, settings: DatasetSettings, root: Path, downloads: Path) -> "Reading":
+    """Hand the reader its local files, after `obtain`. It uses no network."""
+    source, paths = _source(settings, root, downloads), {}
+    if not source.exists():
+        raise UserError(f"{name} has not been downloaded yet: run its download stage.")
+    for key, side in side_files(settings).items():
+        if not is_address(place := getattr(settings, key)):
+            paths[key] = str(_local(key, place, root))
+        elif (path := _kept(key, place, downloads) / side.names[0]).exists() and not _copy_inside(
+            source, side
+        ):
+            paths[key] = str(path.absolute())
+    return _part(name, "reader").read(source, settings.model_copy(update=paths))
+
+
+def open_miniature(name: str, settings: DatasetSettings, folder: Path) -> "Reading":
+    """Read what a generator wrote to `folder`, whatever addresses and paths the settings hold."""
+    defaults = {key: type(settings).model_fields[key].default for key in side_files(settings)}
+    return _part(name, "reader").read(folder, settings.model_copy(update=defaults))
+
+
+def _part(name: str, part: str) -> ModuleType:
+    return importlib.import_module(f"{named_module('rnc.datasets', name).__name__}.{part}")
+
+
+def _places(settings: DatasetSettings) -> dict[str, str]:
+    places = {key: getattr(settings, key) for key in ("source", *side_files(settings))}
+    for key, place in places.items():
+        if has_password(place):
+            raise UserError(
+                f"`{key}` holds a password, which would be saved with the settings. "
+                f"Take it out of the address of {shown(place)} and put it in ~/.netrc."
+            )
+    return places
+
+
+def _source(settings: DatasetSettings, root: Path, downloads: Path) -> Path:
+    place = _places(settings)["source"]
+    return _kept("source", place, downloads) if is_address(place) else _local("source", place, root)
+
+
+def _local(key: str, place: str, root: Path) -> Path:
+    if not (path := (root / Path(place).expanduser()).absolute()).exists():
+        raise UserError(f"`{key}` is {place!r}, but {path} does not exist. Give a path or an address.")
+    return path
+
+
+def _kept(key: str, address: str, downloads: Path) -> Path:
+    """Each address has its own folder, so that another's files are never taken for its own."""
+    return downloads / f"{key}-{hashlib.sha256(address.rstrip('/').encode()).hexdigest()[:8]}"
+
+
+def _copy_inside(source: Path, side: SideFile) -> str | None:
+    from rnc.prepare.archive import Files
+
+    return Files(source).find(*side.names)

@@ -1,0 +1,80 @@
+"""From a reading to a store and its data card."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from rnc.errors import UserError
+from rnc.files import whole
+from rnc.prepare.card import write_card
+from rnc.prepare.reading import LeftOut, Note, Reading
+from rnc.prepare.tally import Tally
+from rnc.prepare.workers import Outcome, outcomes
+from rnc.store import Sample, write_store
+
+
+def prepare(
+    reading: Reading,
+    store: Path,
+    card: Path,
+    *,
+    max_bad_share: float,
+    generated: bool,
+    workers: int | None = None,
+) -> None:
+    """Write the store and the card's folder, and print a summary. Both appear whole or not at all.
+
+    Raises UserError when nothing is usable, or as soon as over `max_bad_share` of the files are damaged.
+    """
+    tally = Tally(reading.info.model_copy(update={"generated": generated}), list(reading.left_out))
+    with (
+        closing(outcomes(reading, workers)) as results,
+        tqdm(results, reading.info.dataset, len(reading.jobs), unit="file", delay=2, leave=False) as progress,
+        whole(card) as card_draft,
+    ):
+
+        def samples() -> Iterator[Sample]:
+            yield from _checked(progress, len(reading.jobs), tally, max_bad_share)
+            # Still inside write_store, so that a card that fails leaves no store without one.
+            card_draft.mkdir()
+            write_card(
+                card_draft, tally, reading.describe(tally.notes, card_draft) if reading.describe else ""
+            )
+
+        write_store(store, tally.info, samples())
+    print(tally.summary())
+
+
+def _checked(results: Iterable[Outcome], jobs: int, tally: Tally, max_bad_share: float) -> Iterator[Sample]:
+    bad: float = sum(left.damaged for left in tally.left_out)
+    files = jobs + bad
+
+    def check_damage() -> None:
+        if bad and bad / files > max_bad_share:
+            raise UserError(
+                f"{tally.info.dataset}: at least {bad:,.0f} of {files:,.0f} files are damaged or missing, "
+                f"which is over max_bad_share ({max_bad_share}). Check the source, or raise it.\n"
+                + _examples([left for left in tally.left_out if left.damaged])
+            )
+
+    check_damage()
+    for outcome in results:
+        # A job of many samples is one file, so each of them is that part of a file.
+        parts = [part for part in outcome if not isinstance(part, Note)]
+        bad += sum(isinstance(part, LeftOut) and part.damaged for part in parts) / max(1, len(parts))
+        tally.add(outcome)
+        check_damage()
+        yield from (part for part in parts if isinstance(part, Sample))
+    if not tally.splits:
+        raise UserError(f"{tally.info.dataset} has no usable samples.\n{_examples(tally.left_out)}".strip())
+
+
+def _examples(left_out: list[LeftOut]) -> str:
+    first = {left.reason: left for left in reversed(left_out)}
+    return "\n".join(
+        f"  {count:,} {reason}, such as {first[reason].id!r} {first[reason].detail}".rstrip()
+        for reason, count in Counter(left.reason for left in left_out).most_common()
+    )

@@ -1,0 +1,67 @@
+"""The CSV files that come with a dataset."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from rnc.download.addresses import is_address
+from rnc.download.side_files import side_files
+from rnc.errors import UserError
+from rnc.prepare.archive import Files
+from rnc.prepare.member import Member
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    member: Member
+
+    def rows(self, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and its cells in `columns`. Case matters: `Fog` is not `fog`."""
+        lines = self._lines()
+        header = next(lines, (0, []))[1]
+        if missing := [column for column in columns if header.count(column) != 1]:
+            raise UserError(
+                f"{self.name} must be comma-separated UTF-8 text whose first line names {', '.join(missing)} "
+                f"once, but that line starts {','.join(header)[:80]!r}."
+            )
+        places = [header.index(column) for column in columns]
+        for line, cells in lines:
+            if len(cells) <= max(places) or any(cells[len(header) :]):
+                raise self.error(line, f"it has {len(cells)} cells and the header has {len(header)}")
+            yield line, [cells[place] for place in places]
+
+    def has(self, column: str) -> bool:
+        return column in next(self._lines(), (0, []))[1]
+
+    def error(self, line: int, cause: str) -> UserError:
+        return UserError(f"{self.name}, line {line}: {cause}. Correct that line or fetch the file again.")
+
+    def _lines(self) -> Iterator[tuple[int, list[str]]]:
+        # Stray bytes are expected in columns and in parts of names that nothing reads.
+        with io.TextIOWrapper(self.member.open(), "utf-8-sig", "replace", newline="") as text:
+            reader = csv.reader(text, skipinitialspace=True)
+            try:
+                for cells in reader:
+                    if any(cells := [cell.strip() for cell in cells]):
+                        yield reader.line_num, cells
+            except csv.Error as error:
+                raise self.error(reader.line_num, str(error)) from error
+
+
+def side_table(files: Files, settings: BaseModel, key: str) -> Table:
+    """The table that the setting `key` gives as a path or, where that is an address, the source's copy."""
+    place, names = getattr(settings, key), side_files(settings)[key].names
+    if not is_address(place):
+        if not Path(place).is_file():
+            raise UserError(f"`{key}` is {place!r}, which is not a file.")
+        return Table(Path(place).name, Member(Path(place)))
+    if not (name := files.find(*names)):
+        raise UserError(
+            f"{files.path} holds no {names[0]}. Run the download stage, or set `{key}` to a copy."
+        )
+    return Table(name, files.member(name))
