@@ -1,0 +1,1 @@
+"""MPIIFaceGaze: gaze direction from a normalised picture of the face."""

@@ -1,0 +1,1 @@
+"""TUAB: age from the normal clinical EEG of the TUH Abnormal corpus."""
