@@ -1,0 +1,219 @@
+"""The paper's claims, each with one contrast that was fixed before any result, and their verdicts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rnc.report.contrasts import Difference, measure
+from rnc.report.names import GAIN, HEADS, L1, MINUS, RNC, ablation_name, direction_name, method_name
+from rnc.report.results import Arm, Results
+from rnc.report.table import Block, Column, Table
+
+REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
+NO_VERDICT = "no verdict"
+
+
+class Term(NamedTuple):
+    """One difference, as weights of (method, setting). A claim's contrast is the mean of its terms."""
+
+    weights: dict[tuple[str, str], float]
+    name: str = ""
+
+
+# From a dataset's settings in the claim's study, sorted.
+Terms = Callable[[Sequence[str]], Sequence[Term]]
+
+
+@dataclass(frozen=True)
+class Claim:
+    statement: str
+    study: str
+    contrast: str
+    terms: Terms
+    # None is the dataset's error.
+    metric: str | None = None
+    # The sign of the contrast if the paper is right.
+    expected: int = -1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    difference: Difference
+    verdict: str
+    # What the contrast ran over on this dataset, and what limits the verdict.
+    remark: str
+
+
+def _against(*rivals: str, setting: str = "default") -> Terms:
+    names = {rival: method_name(rival) if len(rivals) > 1 else "" for rival in rivals}
+    return lambda _: [Term({(RNC, "default"): 1, (r, setting): -1}, name) for r, name in names.items()]
+
+
+def _gain(setting: str, name: str) -> Term:
+    return Term({(RNC, setting): 1, (L1, setting): -1}, name)
+
+
+def _gains_in(suffix: str) -> Terms:
+    return lambda settings: [
+        _gain(s, direction_name(s.removesuffix(suffix))) for s in settings if s.endswith(suffix)
+    ]
+
+
+def _other_heads(_: Sequence[str]) -> list[Term]:
+    heads = [head for head in HEADS if head != L1]
+    return [Term({(f"rnc({h})", "default"): 1, (h, "default"): -1}, method_name(h)) for h in heads]
+
+
+def _smallest_size(settings: Sequence[str]) -> list[Term]:
+    return [_gain(size, f"training size {size}") for size in settings[:1]]
+
+
+def _degradation(settings: Sequence[str]) -> list[Term]:
+    clean = {(RNC, "clean"): -1.0, (L1, "clean"): 1.0}
+    return [Term(_gain(s, "").weights | clean) for s in settings if s.startswith("mean:")]
+
+
+def _default_against(prefix: str, most: int | None = None) -> Terms:
+    return lambda settings: [
+        Term({(RNC, "default"): 1, (RNC, s): -1}, ablation_name(s).rpartition(": ")[2])
+        for s in settings
+        if s.startswith(prefix)
+    ][:most]
+
+
+_PRETRAINED = ("simclr(l1)", "dino(l1)", "supcon(l1)")
+CLAIMS = (
+    Claim("RnC lowers the error of L1 regression", "heads", f"Error, {GAIN}", _against(L1)),
+    Claim(
+        "It lowers the error of the other heads",
+        "heads",
+        f"Error, RnC(X) {MINUS} X, mean over heads",
+        _other_heads,
+    ),
+    Claim(
+        "Its frozen features beat SupCon's",
+        "methods",
+        f"Error, RnC(L1) {MINUS} SupCon with a linear probe, the paper's best probed rival",
+        _against("supcon(l1)", setting="probe"),
+    ),
+    Claim(
+        "It beats other pre-training that is fine-tuned",
+        "methods",
+        f"Error, RnC(L1) {MINUS} the mean of the fine-tuned rivals",
+        _against(*_PRETRAINED, setting="finetune"),
+    ),
+    Claim(
+        "It beats methods made for regression",
+        "methods",
+        f"Error, RnC(L1) {MINUS} the mean of those rivals",
+        _against("lds_fds", "l2cs", "lde", "ranksim", "ordinal_entropy"),
+    ),
+    Claim(
+        "Its features follow the labels' order",
+        "ordinality",
+        f"Spearman's correlation, {GAIN}",
+        _against(L1),
+        "spearman",
+        expected=1,
+    ),
+    Claim(
+        "Corruption harms it less",
+        "corruption",
+        f"Rise in error over clean inputs, {GAIN}, mean over types and severities",
+        _degradation,
+    ),
+    Claim(
+        "It is better with little training data",
+        "data_efficiency",
+        f"Error, {GAIN}, at the smallest size",
+        _smallest_size,
+    ),
+    Claim("It transfers better, frozen", "transfer", f"Error, {GAIN}, linear probe", _gains_in(":probe")),
+    Claim(
+        "It transfers better, fine-tuned", "transfer", f"Error, {GAIN}, fine-tuned", _gains_in(":finetune")
+    ),
+    Claim(
+        "It is better on labels that it never saw",
+        "zero_shot",
+        f"Error on unseen labels, {GAIN}, mean over splits",
+        _gains_in(":unseen"),
+    ),
+    Claim(
+        "Its features say less about the camera",
+        "spurious",
+        f"Camera accuracy beyond what the label gives, {GAIN}",
+        _against(L1),
+        "camera_excess",
+    ),
+    Claim(
+        "Every sample should serve as a positive",
+        "ablation",
+        f"Error, all positives {MINUS} the smallest share",
+        _default_against("positives=", most=1),
+    ),
+    Claim(
+        "Negative L2 is a better similarity than cosine",
+        "ablation",
+        f"Error, default {MINUS} cosine",
+        _default_against("similarity=cosine"),
+    ),
+    Claim(
+        "A frozen encoder is the best scheme",
+        "ablation",
+        f"Error, default {MINUS} the mean of the other schemes",
+        _default_against("scheme="),
+    ),
+    Claim(
+        "The gain does not come from training in two stages",
+        "controls",
+        f"Error, RnC(L1) {MINUS} L1 in two stages",
+        _against("two_stage(l1)"),
+    ),
+)
+
+
+def judge(results: Results, claim: Claim, dataset: str) -> Outcome | None:
+    """The claim's outcome on the terms that were run; None if there are none."""
+
+    def arms(term: Term) -> dict[Arm, float]:
+        return {Arm(claim.study, dataset, *key): weight for key, weight in term.weights.items()}
+
+    terms = [
+        t for t in claim.terms(results.settings(claim.study, dataset)) if all(map(results.runs, arms(t)))
+    ]
+    contrast: dict[Arm, float] = {}
+    for term in terms:
+        for arm, weight in arms(term).items():
+            contrast[arm] = contrast.get(arm, 0) + weight / len(terms)
+    if not contrast or not (difference := measure(results, contrast, claim.metric)):
+        return None
+
+    remarks = [", ".join(term.name for term in terms if term.name)]
+    if results.info[dataset].generated:
+        return Outcome(difference, NO_VERDICT, remarks[0])
+    if difference.seeds == 1:
+        remarks.append("one seed cannot show the spread over seeds")
+    elif not difference.interval:
+        remarks.append("too few shared test groups for an interval")
+    verdict = {claim.expected: REPRODUCED, -claim.expected: NOT_REPRODUCED, 0: INCONCLUSIVE}[difference.sign]
+    return Outcome(difference, verdict, "; ".join(filter(None, remarks)))
+
+
+def claims_table(results: Results) -> Table:
+    blocks = [
+        Block(
+            [
+                [claim.statement, claim.contrast, outcome.difference, outcome.verdict, outcome.remark]
+                for claim in CLAIMS
+                if (outcome := judge(results, claim, dataset))
+            ],
+            (results.label(dataset), results.standing(dataset)),
+        )
+        for dataset in results.datasets()
+    ]
+    columns = [Column(heading) for heading in ("Claim", "Contrast", "Difference", "Verdict", "Remark")]
+    about = (
+        "A claim is reproduced when the interval excludes zero in the paper's direction, not reproduced "
+        "when it does so in the other, and inconclusive otherwise."
+    )
+    return Table("claims", "The paper's claims", about, columns, blocks, ("Dataset", "Standing"))
