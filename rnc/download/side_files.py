@@ -13,6 +13,8 @@ class SideFile:
     names: tuple[str, ...]
     # Of the file at the setting's default address.
     checksum: str | None = None
+    # A sentence on what else the user can do when the download fails.
+    otherwise: str = ""
 
 
 def side_files(settings: BaseModel) -> dict[str, SideFile]:

@@ -70,7 +70,10 @@ def obtain(name: str, settings: DatasetSettings, root: Path, downloads: Path) ->
             continue
         path = _kept(key, places[key], downloads) / side.names[0]
         is_owners = places[key] == type(settings).model_fields[key].default
-        fetch(places[key], path, checksum=side.checksum if is_owners else None)
+        try:
+            fetch(places[key], path, checksum=side.checksum if is_owners else None)
+        except UserError as error:
+            raise UserError(f"{error} The setting is `{key}`. {side.otherwise}".strip()) from None
         record(key, path.parent)
     return manifest
 
