@@ -61,7 +61,7 @@ class TrainingBatches:
 def evaluation_batches(
     subset: Subset, settings: ViewSettings, device: torch.device, *, augment_seed: int | None = None
 ) -> Iterator[Tensor]:
-    """Inputs [batch, channels, ...] of every sample in order: its evaluation view, or a seeded training view."""
+    """Every sample in order, as [batch, channels, ...]: its evaluation view, or a seeded training view."""
     loader = _Loader(subset, settings, 1, settings.augment and augment_seed is not None, device)
     parts = np.split(np.arange(len(subset)), range(_EVALUATION_BATCH, len(subset), _EVALUATION_BATCH))
     return (batch.inputs[:, 0] for batch in loader.batches(parts, np.random.default_rng(augment_seed)))

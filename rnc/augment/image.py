@@ -51,4 +51,5 @@ def evaluation_pixels(blobs: Sequence[np.ndarray | bytes], settings: ViewSetting
 
 def to_inputs(pixels: np.ndarray | Tensor) -> Tensor:
     """uint8 [..., height, width, 3] as float32 [..., 3, height, width] in -1..1, channels last in memory."""
-    return torch.as_tensor(pixels).float().div_(127.5).sub_(1).movedim(-1, -3)
+    values = torch.as_tensor(pixels).to(torch.float32, copy=True)
+    return torch.add(torch.tensor(-1.0), values, alpha=1 / 127.5, out=values).movedim(-1, -3)
