@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import SplineTransformer, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from rnc.errors import UserError
 from rnc.evaluation.findings import Finding
@@ -54,10 +55,12 @@ def spurious(features: BySplit, subsets: Mapping[Split, Subset]) -> Finding:
     scaled = {split: values / feature_spread for split, values in scaled.items()}
     both = {split: np.hstack([label[split], scaled[split]]) for split in label}
 
-    from_label = _best(*_probes(label, cameras))
-    from_features = _best(*_probes(scaled, cameras))
-    # Ignoring the features is one way to use them, so useless ones do not count against the label.
-    from_both = _best(from_label, *_probes(both, cameras))
+    # The fits alternate between several libraries' thread pools, which stall each other.
+    with threadpool_limits(1):
+        from_label = _best(*_probes(label, cameras))
+        from_features = _best(*_probes(scaled, cameras))
+        # Ignoring the features is one way to use them, so useless ones do not count against the label.
+        from_both = _best(from_label, *_probes(both, cameras))
     excess = from_both.test_hits - from_label.test_hits
     return Finding(
         {
