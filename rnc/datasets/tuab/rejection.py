@@ -1,5 +1,6 @@
 """autoreject, with a faster way to the same numbers in its costliest step."""
 
+import warnings
 from typing import Any
 from unittest.mock import patch
 
@@ -26,8 +27,12 @@ def reject_and_repair(
         random_state=settings.seed,
         verbose=False,
     )
-    # autoreject has no hook for this step. A release without the function runs unchanged.
-    with patch.object(autoreject.autoreject, "_thresh_cv_loss", threshold_losses, create=True):
+    with (
+        # autoreject has no hook for this step. A release without the function runs unchanged.
+        patch.object(autoreject.autoreject, "_thresh_cv_loss", threshold_losses, create=True),
+        # The extremes of its grid leave nothing to average, and NumPy says so for every recording.
+        warnings.catch_warnings(action="ignore", category=RuntimeWarning),
+    ):
         clean, log = cleaner.fit_transform(epochs, return_log=True)
     return clean, log.bad_epochs, log.labels == _INTERPOLATED
 
