@@ -48,7 +48,8 @@ def sample_frames(folder: Path, count: int) -> list[bytes]:
 
 def enlarged(frame: bytes, rng: np.random.Generator) -> bytes:
     """A 640 x 480 stand-in for a full-size frame. Without sensor noise it would decode too easily."""
-    pixels = Image.open(io.BytesIO(frame)).convert("RGB").resize((640, 480)) + rng.normal(0, 4, (480, 640, 1))
+    smooth = np.asarray(Image.open(io.BytesIO(frame)).convert("RGB").resize((640, 480)))
+    pixels = smooth + rng.normal(0, 4, (480, 640, 1))
     Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(file := io.BytesIO(), "JPEG", quality=90)
     return file.getvalue()
 

@@ -3,11 +3,11 @@
 from torch import nn
 from torchvision.models import resnet18
 
-from rnc.encoders._layers import without_classifier
+from rnc.encoders._resnet import as_encoder
 
 MODALITY = "image"
 DIM = 512
 
 
 def build(channels: int) -> nn.Module:
-    return without_classifier(resnet18())
+    return as_encoder(resnet18())

@@ -5,7 +5,7 @@ The paper gives only the depth. The widths and the stem are ResNet-18's.
 
 from torch import Tensor, nn
 
-from rnc.encoders._layers import normalised_conv1d
+from rnc.encoders._signals import normalised_conv1d
 
 MODALITY = "signal"
 DIM = 512

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from torch import nn
 
-from rnc.encoders._layers import normalised_conv1d
+from rnc.encoders._signals import normalised_conv1d
 
 MODALITY = "signal"
 DIM = 128

@@ -34,7 +34,7 @@ def test_any_size_gives_float32_features_and_every_weight_learns(name):
 
 @pytest.mark.parametrize(("name", "modality"), [("small_cnn", "image"), ("small_cnn1d", "signal")])
 def test_reduced_precision_applies_to_training_only_and_spares_the_pooling(name, modality):
-    encoder, inputs = Encoder(name, INFOS[modality]), torch.randn(8, *SHAPES[modality][1])
+    encoder, inputs = Encoder(name, INFOS[modality]), torch.randn(8, *SHAPES[modality][0])
     exact = encoder(inputs)
     encoder.precision = torch.bfloat16
     reduced = encoder(inputs)
@@ -46,13 +46,21 @@ def test_reduced_precision_applies_to_training_only_and_spares_the_pooling(name,
     assert torch.equal(evaluated, encoder(inputs))
 
 
-@pytest.mark.parametrize("name", ["resnet18", "resnet50"])
-def test_resnets_are_torchvisions_without_the_classifier(name):
-    theirs, ours = torchvision.models.get_model(name), Encoder(name, INFOS["image"])
+# At 64 px the last convolutions run as matrix products.
+@pytest.mark.parametrize(("name", "size"), [("resnet18", 64), ("resnet18", 65), ("resnet50", 64)])
+def test_resnets_are_torchvisions_without_the_classifier(name, size):
+    theirs, ours = torchvision.models.get_model(name).double(), Encoder(name, INFOS["image"]).double()
     theirs.fc = nn.Identity()
     ours.network.load_state_dict(theirs.state_dict())
-    inputs = torch.randn(2, 3, 64, 64)
-    torch.testing.assert_close(ours.eval()(inputs), theirs.eval()(inputs), rtol=1e-3, atol=1e-3)
+    inputs, direction = torch.randn(2, 3, size, size).double(), torch.randn(2, ours.dim)
+
+    def features_and_gradients(network):
+        features = network(inputs).float()
+        return features, torch.autograd.grad(features, list(network.parameters()), direction)
+
+    torch.testing.assert_close(
+        features_and_gradients(ours), features_and_gradients(theirs), rtol=1e-4, atol=1e-4
+    )
 
 
 def test_resnet1d_has_24_layers_with_its_head():
