@@ -1,29 +1,18 @@
-"""The loss and its gradient over a batch, in blocks of anchors that bound the memory."""
+"""The loss and its gradient over a batch, as a sum over blocks of anchors.
 
-from collections.abc import Iterator
+Anchors are independent: a block needs every feature, but nothing from any other block.
+Embeddings are numbered view by view, and within a view in the ranking's order of samples.
+"""
+
+import math
 
 import torch
 from torch import Tensor
 
+from rnc.losses.rnc import tiling
 from rnc.losses.rnc.ranking import Ranking
 from rnc.losses.rnc.scan import exp_range, scan
-from rnc.losses.rnc.similarities import Similarity
-
-BLOCK_PAIRS = 2**26  # pairs whose distances are held at once
-CPU_STEP_PAIRS = 2**19  # pairs worked on at once: a CPU wants them in its cache,
-GPU_STEP_PAIRS = 2**24  # and a GPU wants few launches
-STRIP_ROWS = 128
-
-
-def runs(start: int, stop: int, length: int) -> Iterator[slice]:
-    length = max(length, 1)
-    return (slice(first, min(first + length, stop)) for first in range(start, stop, length))
-
-
-def steps(ranking: Ranking, anchors: slice) -> Iterator[slice]:
-    """Cut a run of anchor samples into the pieces that are worked on at once."""
-    pairs = CPU_STEP_PAIRS if ranking.order.is_cpu else GPU_STEP_PAIRS
-    return runs(anchors.start, anchors.stop, pairs // (ranking.samples * ranking.views**2))
+from rnc.losses.rnc.similarity import ALL, Similarity
 
 
 def loss_and_gradient(
@@ -31,47 +20,61 @@ def loss_and_gradient(
 ) -> tuple[Tensor, Tensor | None]:
     """The mean loss of `features` [samples, views, dim], and its gradient if asked for."""
     samples, views, _ = features.shape
-    count = samples * views
     rows = (ranking.order * views + torch.arange(views, device=features.device)[:, None]).flatten()
-    similarity = kind(features.flatten(0, 1).index_select(0, rows), temperature)
-    result_dtype = torch.promote_types(features.dtype, torch.float32)
-    float32_will_do = 1e-6 < similarity.reach <= exp_range(torch.float32) and ranking.positives >= 64
-    dtype = result_dtype if float32_will_do else torch.float64
+    points = features.flatten(0, 1).index_select(0, rows)
+    points = points.to(torch.promote_types(points.dtype, torch.float32))
+    similarity = kind(points, temperature)
+    if not math.isfinite(similarity.reach):
+        return points.new_full((), math.nan), torch.full_like(features, math.nan) if with_gradient else None
 
-    loss = features.new_zeros((), dtype=torch.float64)
-    gradient = features.new_zeros(count, features.shape[2], dtype=result_dtype)
-    everyone = slice(0, count)
-    for block in runs(0, samples, BLOCK_PAIRS // (count * views)):
-        whole = block == slice(0, samples)
-        anchors = torch.arange(count, device=features.device).view(views, samples)[:, block].flatten()
-        pairs = features.new_empty(len(anchors), count, dtype=dtype)
-        for strip in runs(0, len(anchors), STRIP_ROWS):
-            if whole:
-                distances = similarity.distances(strip, slice(strip.start, count), dtype)
-                pairs[strip, strip.start :] = distances
-                pairs[strip.stop :, strip] = distances[:, len(distances) :].T
-            else:
-                pairs[strip] = similarity.distances(anchors[strip], everyone, dtype)
-        for step in steps(ranking, block):
-            distances = pairs.view(views, -1, views, samples)[
-                :, step.start - block.start : step.stop - block.start
-            ]
-            part, derivative = scan(distances, ranking.tie_groups(step), step.start, similarity.reach)
-            loss += part
-            similarity.pair_weights(derivative, distances)
-        if not with_gradient:
-            continue
-        if whole:
-            for strip in runs(0, count, STRIP_ROWS):
-                gradient[strip] = similarity.pull(pairs[strip] + pairs[:, strip].T, strip, everyone)
+    # With few positives the loss can be close to 0, where float32 would keep few of its digits.
+    float32_will_do = 1e-6 < similarity.reach <= exp_range(torch.float32) and ranking.positives >= 64
+    dtype = points.dtype if float32_will_do else torch.float64
+    total = points.new_zeros((), dtype=torch.float64)
+    gradient = None
+    embeddings = torch.arange(len(points), device=points.device).view(views, samples)
+    for block in tiling.blocks(samples, len(points) * views):
+        anchors = embeddings[:, block].flatten()
+        pairs = similarity.distances(anchors, dtype)
+        total += _scan_block(similarity, ranking, block, pairs)
+        if with_gradient:
+            gradient = torch.zeros_like(points) if gradient is None else gradient
+            _add_gradient(similarity, anchors, pairs, gradient)
+        del pairs  # before the next block's are made
+
+    terms = len(points) * ranking.positives
+    if gradient is not None:
+        gradient = gradient.index_select(0, rows.argsort()).view(features.shape)
+        gradient *= similarity.gradient_scale / terms
+    return (total / terms).to(points.dtype), gradient
+
+
+def _scan_block(similarity: Similarity, ranking: Ranking, block: slice, pairs: Tensor) -> Tensor:
+    """Return the block's summed loss, and turn its `pairs` from distances into weights."""
+    views = ranking.views
+    total = pairs.new_zeros((), dtype=torch.float64)
+    for step in tiling.steps(block.stop - block.start, pairs.shape[1] * views, pairs):
+        distances = pairs.view(views, -1, views, ranking.samples)[:, step]
+        first = block.start + step.start
+        groups = ranking.tie_groups(slice(first, block.start + step.stop))
+        loss, derivative = scan(distances, groups, first, similarity.reach)
+        total += loss
+        similarity.store_weights(derivative, distances)
+    return total
+
+
+def _add_gradient(similarity: Similarity, anchors: Tensor, weights: Tensor, gradient: Tensor) -> None:
+    """A pair moves both of its ends. The whole batch moves both in one product, by adding the transpose."""
+    whole_batch = len(anchors) == len(gradient)
+    for strip in tiling.strips(weights.T):
+        # Copying the columns before transposing them is several times kinder to the cache.
+        incoming = weights[:, strip].contiguous().T
+        if whole_batch:
+            similarity.pull(weights[strip] + incoming, strip, ALL, gradient[strip])
         else:
-            for strip in runs(0, len(anchors), STRIP_ROWS):
-                gradient[anchors[strip]] += similarity.pull(pairs[strip], anchors[strip], everyone)
-            for strip in runs(0, count, STRIP_ROWS):
-                gradient[strip] += similarity.pull(pairs[:, strip].T, strip, anchors)
-    terms = count * ranking.positives
-    loss = (loss / terms).to(result_dtype)
-    if not with_gradient:
-        return loss, None
-    gradient = similarity.feature_gradient(gradient).div_(terms)
-    return loss, gradient.index_select(0, rows.argsort()).view(features.shape)
+            similarity.pull(incoming.clone(), strip, anchors, gradient[strip])
+    if not whole_batch:
+        for strip in tiling.strips(weights):
+            part = gradient[anchors[strip]]
+            similarity.pull(weights[strip], anchors[strip], ALL, part)
+            gradient[anchors[strip]] = part

@@ -8,10 +8,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from rnc.losses.rnc.blocks import loss_and_gradient, steps
+from rnc.losses.rnc import tiling
+from rnc.losses.rnc.blocks import loss_and_gradient
+from rnc.losses.rnc.cosine import Cosine
+from rnc.losses.rnc.euclidean import Euclidean
 from rnc.losses.rnc.label_distances import LABEL_DISTANCES, LabelDistance
+from rnc.losses.rnc.manhattan import Manhattan
 from rnc.losses.rnc.ranking import Ranking
-from rnc.losses.rnc.similarities import SIMILARITIES
+from rnc.losses.rnc.similarity import Similarity
+
+SIMILARITIES: dict[str, type[Similarity]] = {"l2": Euclidean, "l1": Manhattan, "cosine": Cosine}
 
 
 class RnCLoss(nn.Module):
@@ -67,7 +73,8 @@ class RnCLoss(nn.Module):
         if features.ndim == 2:
             features = features[:, None]
         with_gradient = features.requires_grad and torch.is_grad_enabled()
-        with torch.autocast(features.device.type, enabled=False), torch.no_grad():
+        # Autocast leaves this alone: every product is in float64 or in place.
+        with torch.no_grad():
             ranking = self._ranking(labels.to(features.device), features.shape[1])
             kind = SIMILARITIES[self.feature_sim]
             loss, gradient = loss_and_gradient(features, ranking, kind, self.temperature, with_gradient)
@@ -91,7 +98,7 @@ class RnCLoss(nn.Module):
         _check_count("views", views)
         ranking = self._ranking(self._checked_labels(labels), views)
         total = labels.new_zeros((), dtype=torch.float64)
-        for anchors in steps(ranking, slice(0, ranking.samples)):
+        for anchors in tiling.steps(ranking.samples, ranking.samples, labels):
             groups = ranking.tie_groups(anchors)
             total += rivals(groups.sizes).double().clamp_(min=1).log_().mul_(groups.positives).sum()
         return (total / (ranking.samples * ranking.positives)).float()
