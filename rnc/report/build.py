@@ -8,12 +8,12 @@ from pathlib import Path
 from rnc.evaluation.findings import Findings
 from rnc.files import whole
 from rnc.report import exports, formats
-from rnc.report.claims import claims_table
 from rnc.report.page import page
 from rnc.report.plots import plot_files
 from rnc.report.results import Results
 from rnc.report.sections import sections
 from rnc.report.settings import Context
+from rnc.report.verdicts import claims_table
 
 _TABLE_FORMATS = {"md": formats.as_markdown, "csv": formats.as_csv, "tex": formats.as_latex}
 _FOLDERS = ("tables", "figures", "plots")

@@ -1,16 +1,10 @@
-"""The paper's claims, each with one contrast that was fixed before any result, and their verdicts."""
+"""The paper's claims, each with one contrast that was fixed before any result."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rnc.report.contrasts import Difference, measure
-from rnc.report.names import GAIN, HEADS, L1, MINUS, RNC, ablation_name, direction_name, method_name
-from rnc.report.results import Arm, Results
-from rnc.report.table import Block, Column, Table
-
-REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
-NO_VERDICT = "no verdict"
+from rnc.report.names import GAIN, HEADS, L1, MINUS, RNC, direction_name, method_name
 
 
 class Term(NamedTuple):
@@ -34,14 +28,6 @@ class Claim:
     metric: str | None = None
     # The sign of the contrast if the paper is right.
     expected: int = -1
-
-
-@dataclass(frozen=True)
-class Outcome:
-    difference: Difference
-    verdict: str
-    # What the contrast ran over on this dataset, and what limits the verdict.
-    remark: str
 
 
 def _against(*rivals: str, setting: str = "default") -> Terms:
@@ -73,19 +59,21 @@ def _degradation(settings: Sequence[str]) -> list[Term]:
     return [Term(_gain(s, "").weights | clean) for s in settings if s.startswith("mean:")]
 
 
-def _default_against(prefix: str, most: int | None = None) -> Terms:
-    return lambda settings: [
-        Term({(RNC, "default"): 1, (RNC, s): -1}, ablation_name(s).rpartition(": ")[2])
-        for s in settings
-        if s.startswith(prefix)
-    ][:most]
+def _fewest_positives(settings: Sequence[str]) -> list[Term]:
+    shares = [s for s in settings if s.startswith("positives=")]
+    return [Term({(RNC, "default"): 1, (RNC, s): -1}, s.replace("positives=", "share ")) for s in shares[:1]]
+
+
+def _other_schemes(_: Sequence[str]) -> list[Term]:
+    schemes = {"scheme=finetune": "fine-tuned", "scheme=regulariser": "regulariser"}
+    return [Term({(RNC, "default"): 1, (RNC, s): -1}, name) for s, name in schemes.items()]
 
 
 _PRETRAINED = ("simclr(l1)", "dino(l1)", "supcon(l1)")
 CLAIMS = (
     Claim("RnC lowers the error of L1 regression", "heads", f"Error, {GAIN}", _against(L1)),
     Claim(
-        "It lowers the error of the other heads",
+        "It lowers the error of the other heads, on average",
         "heads",
         f"Error, RnC(X) {MINUS} X, mean over heads",
         _other_heads,
@@ -97,19 +85,19 @@ CLAIMS = (
         _against("supcon(l1)", setting="probe"),
     ),
     Claim(
-        "It beats other pre-training that is fine-tuned",
+        "It beats fine-tuned pre-training, on average",
         "methods",
         f"Error, RnC(L1) {MINUS} the mean of the fine-tuned rivals",
         _against(*_PRETRAINED, setting="finetune"),
     ),
     Claim(
-        "It beats methods made for regression",
+        "It beats methods made for regression, on average",
         "methods",
         f"Error, RnC(L1) {MINUS} the mean of those rivals",
         _against("lds_fds", "l2cs", "lde", "ranksim", "ordinal_entropy"),
     ),
     Claim(
-        "Its features follow the labels' order",
+        "Its features follow the labels' order more closely",
         "ordinality",
         f"Spearman's correlation, {GAIN}",
         _against(L1),
@@ -149,19 +137,19 @@ CLAIMS = (
         "Every sample should serve as a positive",
         "ablation",
         f"Error, all positives {MINUS} the smallest share",
-        _default_against("positives=", most=1),
+        _fewest_positives,
     ),
     Claim(
         "Negative L2 is a better similarity than cosine",
         "ablation",
         f"Error, default {MINUS} cosine",
-        _default_against("similarity=cosine"),
+        _against(RNC, setting="similarity=cosine"),
     ),
     Claim(
-        "A frozen encoder is the best scheme",
+        "A frozen encoder beats the other schemes, on average",
         "ablation",
         f"Error, default {MINUS} the mean of the other schemes",
-        _default_against("scheme="),
+        _other_schemes,
     ),
     Claim(
         "The gain does not come from training in two stages",
@@ -170,50 +158,3 @@ CLAIMS = (
         _against("two_stage(l1)"),
     ),
 )
-
-
-def judge(results: Results, claim: Claim, dataset: str) -> Outcome | None:
-    """The claim's outcome on the terms that were run; None if there are none."""
-
-    def arms(term: Term) -> dict[Arm, float]:
-        return {Arm(claim.study, dataset, *key): weight for key, weight in term.weights.items()}
-
-    terms = [
-        t for t in claim.terms(results.settings(claim.study, dataset)) if all(map(results.runs, arms(t)))
-    ]
-    contrast: dict[Arm, float] = {}
-    for term in terms:
-        for arm, weight in arms(term).items():
-            contrast[arm] = contrast.get(arm, 0) + weight / len(terms)
-    if not contrast or not (difference := measure(results, contrast, claim.metric)):
-        return None
-
-    remarks = [", ".join(term.name for term in terms if term.name)]
-    if results.info[dataset].generated:
-        return Outcome(difference, NO_VERDICT, remarks[0])
-    if difference.seeds == 1:
-        remarks.append("one seed cannot show the spread over seeds")
-    elif not difference.interval:
-        remarks.append("too few shared test groups for an interval")
-    verdict = {claim.expected: REPRODUCED, -claim.expected: NOT_REPRODUCED, 0: INCONCLUSIVE}[difference.sign]
-    return Outcome(difference, verdict, "; ".join(filter(None, remarks)))
-
-
-def claims_table(results: Results) -> Table:
-    blocks = [
-        Block(
-            [
-                [claim.statement, claim.contrast, outcome.difference, outcome.verdict, outcome.remark]
-                for claim in CLAIMS
-                if (outcome := judge(results, claim, dataset))
-            ],
-            (results.label(dataset), results.standing(dataset)),
-        )
-        for dataset in results.datasets()
-    ]
-    columns = [Column(heading) for heading in ("Claim", "Contrast", "Difference", "Verdict", "Remark")]
-    about = (
-        "A claim is reproduced when the interval excludes zero in the paper's direction, not reproduced "
-        "when it does so in the other, and inconclusive otherwise."
-    )
-    return Table("claims", "The paper's claims", about, columns, blocks, ("Dataset", "Standing"))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rnc.report.contrasts import Difference
@@ -12,7 +13,7 @@ from rnc.text import markdown_text, spreadsheet_text
 _ROWS_PER_PAGE = 40
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
-    # In braces, these neither continue the command before them nor join into ligatures.
+    # In braces, these cannot be read as part of the line break before them.
     | {character: f"{{{character}}}" for character in "[]*"}
     | {
         "\\": r"\textbackslash{}",
@@ -27,7 +28,7 @@ _LATEX = str.maketrans(
         "²": r"$^2$",
         "°": r"$^\circ$",
         "\N{MINUS SIGN}": "$-$",
-        "\N{EN DASH}": "--",
+        "\N{EN DASH}": r"\textendash{}",
     }
 )
 
@@ -124,7 +125,8 @@ def _pages(blocks: Sequence[Block]) -> list[list[Block]]:
 
 
 def _latex_text(text: str) -> str:
-    return " ".join(text.split()).replace("--", "-\N{ZERO WIDTH SPACE}-").translate(_LATEX | {0x200B: "{}"})
+    # Hyphens in a row would join into a dash.
+    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
 
 
 def _cell(cell: Shown, escape: Callable[[str], str], bold: str) -> str:
@@ -143,6 +145,6 @@ def _parts(cell: Cell) -> dict[str, str | float | None]:
     if isinstance(cell, Score):
         parts["sd"] = cell.sd
     else:
-        parts |= {"low": cell.interval and cell.interval.low, "high": cell.interval and cell.interval.high}
+        parts["low"], parts["high"] = cell.interval or (None, None)
     parts["seeds"] = cell.seeds
     return parts if cell.published is None else parts | {"paper": round(cell.published, 6)}

@@ -1,6 +1,5 @@
 """A 95% interval for a paired difference that varies both with the seed and with the test set."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,7 @@ class Spread(NamedTuple):
     freedom: float
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     low: float
     high: float
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 GENERATED = "generated data"
 NO_EVIDENCE = f"Results on {GENERATED} test the pipeline and say nothing about the paper."
+ONE_SEED = "With one seed, an interval covers the test set alone and cannot account for seeds."
 SCALED_DOWN = "scaled-down run"
 L1, RNC = "l1", "rnc(l1)"
 MINUS = "\N{MINUS SIGN}"

@@ -7,11 +7,12 @@ from importlib.resources import files
 
 import jinja2
 
-from rnc.report.claims import CLAIMS, INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, judge
+from rnc.report.claims import CLAIMS
 from rnc.report.names import NO_EVIDENCE, SCALED_DOWN
 from rnc.report.results import Results
 from rnc.report.sections import Section
 from rnc.report.table import Table, show
+from rnc.report.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, judge
 
 
 def page(results: Results, claims: Table, sections: Sequence[Section]) -> str:

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from rnc.report.figures.drawing import BLUE, PALETTE, VERMILION
 from rnc.report.formats import csv_text
-from rnc.report.names import L1, RNC, ablation_name, head_of, method_name
+from rnc.report.names import RNC, ablation_name, head_of, method_name
 from rnc.report.results import Arm, Results
 
 # DVC's own templates cannot split by a column, so these give each dataset a panel and each method a colour.
 _X = {"field": "<DVC_METRIC_X>", "type": "quantitative", "title": "<DVC_METRIC_X_LABEL>"}
 _Y = {"field": "<DVC_METRIC_Y>", "title": "<DVC_METRIC_Y_LABEL>"}
-_COLOURS = {"type": "nominal", "scale": {"range": ["#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7"]}}
 _TEMPLATES: dict[str, dict[str, Any]] = {
     "bars": {
         "mark": {"type": "bar", "tooltip": True},
@@ -20,7 +20,7 @@ _TEMPLATES: dict[str, dict[str, Any]] = {
             "x": _X,
             "y": _Y | {"type": "nominal", "sort": None},
             "yOffset": {"field": "rev"},
-            "color": _COLOURS | {"field": "rev"},
+            "color": {"field": "rev", "type": "nominal", "scale": {"range": PALETTE}},
         },
     },
     "curves": {
@@ -29,7 +29,11 @@ _TEMPLATES: dict[str, dict[str, Any]] = {
         "encoding": {
             "x": _X,
             "y": _Y | {"type": "quantitative", "scale": {"zero": False}},
-            "color": _COLOURS | {"field": "method"},
+            "color": {
+                "field": "method",
+                "type": "nominal",
+                "scale": {"range": [VERMILION, BLUE, *PALETTE[2:]]},
+            },
             "strokeDash": {"field": "rev", "type": "nominal"},
         },
     },
@@ -56,7 +60,7 @@ def plot_files(results: Results) -> dict[str, str]:
         points[study, column] = [
             (Arm(study, dataset, method, setting), x)
             for dataset in results.datasets(study)
-            for method in (L1, RNC)
+            for method in results.methods(study)
             for x, setting in settings(dataset).items()
         ]
     files = {f"{study}.csv": _data(results, column, found) for (study, column), found in points.items()}

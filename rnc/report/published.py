@@ -11,6 +11,8 @@ from rnc.report.names import L1, RNC
 CORRUPTION_TYPES = 19
 # Spearman and Kendall. The dataset is not confirmed, so these never stand beside ours.
 RANK_CORRELATIONS = {L1: (0.822, 0.664), RNC: (0.971, 0.870)}
+# Studies that the paper ran on one dataset.
+ONLY_ON = {"corruption": "agedb", "ablation": "agedb", "controls": "agedb", "data_efficiency": "imdb_wiki"}
 
 _DATASETS = ("agedb", "tuab", "mpiifacegaze", "skyfinder")
 # (error, R2) on each of _DATASETS.

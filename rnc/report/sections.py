@@ -10,9 +10,9 @@ from rnc.report.results import Results
 from rnc.report.table import Table
 from rnc.report.tables import methods, studies
 
-_STUDIES: dict[
-    str, tuple[str, Callable[[Results], Iterator[Table]], Callable[[Results], Iterator[Picture]] | None]
-] = {
+_Tabulate = Callable[[Results], Iterator[Table]]
+_Draw = Callable[[Results], Iterator[Picture]]
+_STUDIES: dict[str, tuple[str, _Tabulate, _Draw | None]] = {
     "heads": ("Regression heads", methods.heads, errors.heads),
     "methods": ("Other methods", methods.methods, None),
     "ordinality": ("Order of the features", studies.ordinality, features.ordinality),

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 from rnc.report.contrasts import Difference
-from rnc.report.names import MINUS, NO_EVIDENCE, counted
+from rnc.report.names import MINUS, NO_EVIDENCE, ONE_SEED, counted
 from rnc.report.results import Score
 
 Cell = str | Score | Difference | None
@@ -84,12 +84,9 @@ class Table:
         sentences = {
             f"Mean ± SD over {seeds} seeds.": scores and seeds > 1,
             "One seed, so there is no SD.": scores and seeds == 1,
-            "The best mean of its group is bold.": any(score.best for score in scores),
-            f"Differences are paired, with a 95% interval that accounts for {seeds} seeds and the test set, and "
-            "bold where it excludes zero.": differences and seeds > 1,
-            "With one seed, an interval covers the test set alone and cannot account for seeds.": any(
-                d.seeds == 1 and d.interval for d in differences
-            ),
+            f"Differences are paired, with a 95% interval that accounts for {seeds} seeds and the test set, "
+            "and bold where it excludes zero.": differences and seeds > 1,
+            ONE_SEED: any(d.seeds == 1 and d.interval for d in differences),
             "A difference has no interval unless both sides were scored on the same two or more test "
             "groups.": any(not d.interval for d in differences),
             NO_EVIDENCE: self.generated,

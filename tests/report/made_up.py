@@ -3,6 +3,8 @@
 import numpy as np
 
 from rnc.evaluation.findings import Finding, Findings, Key
+from rnc.report.results import Results
+from rnc.report.settings import Context
 from rnc.store import StoreInfo
 
 HEADS = ("l1", "mse", "huber", "dex", "dldl_v2", "or", "corn")
@@ -140,7 +142,7 @@ def _add_geometry(findings, rng, seeds, groups, points, cameras):
         for seed in seeds:
             pictures = {"embedding": embedding, "labels": labels} if seed == min(seeds) else {}
             rho = order + rng.normal(0, 0.005)
-            arrays = {"spearman_draws": rho + shared + rng.normal(0, 0.004, 200)}
+            arrays = {"spearman_draws": rho + shared + rng.normal(0, 0.004, 200), "groups": groups}
             arrays |= pictures and pictures | {"similarity": similarity}
             findings.by_key[Key("ordinality", method, "default", seed)] = Finding(
                 {"spearman": rho, "kendall": rho**2}, arrays
@@ -160,3 +162,21 @@ def _add_geometry(findings, rng, seeds, groups, points, cameras):
                 "camera_excess": excess.mean(),
             }
             findings.by_key[Key("spurious", method, "default", seed)] = Finding(metrics, arrays)
+
+
+def runs(levels, seeds=(0, 1, 2), dataset="skyfinder", groups=None, **changes):
+    """Findings with errors close around the level given for each (study, method, setting)."""
+    findings, rng = Findings(info(dataset, **changes)), np.random.default_rng(0)
+    groups = np.arange(60) // 3 if groups is None else groups
+    for key, level in levels.items():
+        for seed in seeds:
+            findings.by_key[Key(*key, seed)] = scored(level + rng.normal(0, 0.05, len(groups)), groups)
+    return findings
+
+
+def pair(l1, rnc, study="heads", setting="default"):
+    return {(study, "l1", setting): l1, (study, "rnc(l1)", setting): rnc}
+
+
+def results(*findings, paper=()):
+    return Results(findings, Context(profile="test", paper_protocol=paper))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from rnc.report.names import NO_EVIDENCE
 from rnc.report.results import Results
@@ -20,8 +21,8 @@ _PANELS_PER_ROW = 3
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 10,
-    "figure.titlesize": 10,
-    "figure.labelsize": 8,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.1,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "grid.color": "#e4e4e4",
@@ -59,6 +60,10 @@ def panels(
     figure = Figure((width * columns + 0.6, height * rows + 0.3), layout="constrained")
     axes = [figure.add_subplot(rows, columns, i + 1, title=results.label(d)) for i, d in enumerate(datasets)]
     return figure, axes
+
+
+def round_ticks() -> MaxNLocator:
+    return MaxNLocator(6, steps=[1, 2, 5, 10])
 
 
 def finish(figure: Figure, name: str, title: str, caption: str, generated: bool) -> Picture:

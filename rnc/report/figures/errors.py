@@ -1,16 +1,15 @@
 """Figures of test errors: the paper's Figures 4 and 5, and RnC's gain by head and by corruption."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from rnc.report.contrasts import between
-from rnc.report.figures.drawing import BLUE, VERMILION, Picture, finish, panels
-from rnc.report.names import GAIN, L1, MINUS, RNC, method_name
+from rnc.report.figures.drawing import BLUE, PALETTE, VERMILION, Picture, finish, panels, round_ticks
+from rnc.report.names import GAIN, L1, MINUS, ONE_SEED, RNC, method_name
 from rnc.report.results import Arm, Results
-
-_LOOKS = {L1: (VERMILION, "s"), RNC: (BLUE, "o")}
 
 
 def heads(results: Results) -> Iterator[Picture]:
@@ -30,11 +29,13 @@ def heads(results: Results) -> Iterator[Picture]:
             ax.plot(gain.mean, row, "o", color=BLUE, markerfacecolor=BLUE if gain.sign else "white")
         ax.set_yticks(range(len(found)), map(method_name, found))
         ax.set(ylim=(len(found) - 0.4, -0.6), xlabel=f"{results.error_label(dataset)}, RnC(X) {MINUS} X")
-        ax.xaxis.set_major_locator(MaxNLocator(5))
+        ax.xaxis.set_major_locator(round_ticks())
     caption = (
         "Paired differences with 95% intervals; left of zero, RnC is better. A point is filled when its "
         "interval accounts for seeds and test set, and excludes zero."
     )
+    if any(gain.seeds == 1 for found in gains.values() for gain in found.values()):
+        caption += f" {ONE_SEED}"
     title = "The change in error that RnC brings to each head"
     yield finish(figure, "heads_differences", title, caption, results.has_generated("heads"))
 
@@ -55,7 +56,7 @@ def corruption(results: Results) -> Iterator[Picture]:
         ax.set_xticks(range(gain.shape[1]), map(str, results.severities(dataset)))
         ax.set_yticks(range(len(gain)), [k.replace("_", " ") for k in results.corruptions(dataset)], size=8)
         ax.set_xlabel("Severity")
-        figure.colorbar(image, ticks=MaxNLocator(5), label=f"{results.error_label(dataset)}, {GAIN}")
+        figure.colorbar(image, ticks=round_ticks(), label=f"{results.error_label(dataset)}, {GAIN}")
     title, caption = "The change in error under each corruption", "Mean over seeds. In blue, RnC is better."
     yield finish(figure, "corruption_types", title, caption, results.has_generated("corruption"))
 
@@ -78,14 +79,14 @@ def _curves(
         return
     figure, axes = panels(results, datasets, 3.5, 2.7)
     for ax, dataset in zip(axes, datasets, strict=True):
-        for method, (colour, marker) in _LOOKS.items():
+        for method, look in _looks(results.methods(study)).items():
             arms = {x: Arm(study, dataset, method, setting) for x, setting in settings(dataset).items()}
             if not (scores := {x: score for x, arm in arms.items() if (score := results.score(arm))}):
                 continue
             mean, sd = np.array([(score.mean, score.sd or 0) for score in scores.values()]).T
-            name, look = method_name(method), {"color": colour, "marker": marker, "markersize": 4.5}
+            name = method_name(method)
             ax.plot(list(scores), mean, label=name, **look)
-            ax.fill_between(list(scores), mean - sd, mean + sd, color=colour, alpha=0.2, linewidth=0)
+            ax.fill_between(list(scores), mean - sd, mean + sd, color=look["color"], alpha=0.2, linewidth=0)
             if paper := {x: score.published for x, score in scores.items() if score.published is not None}:
                 ax.plot(list(paper), list(paper.values()), ":", mfc="white", label=f"{name}, paper", **look)
         if log:
@@ -100,11 +101,21 @@ def _curves(
     yield finish(figure, study, title, caption, results.has_generated(study))
 
 
+def _looks(methods: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """L1 and RnC(L1) look the same in every figure, whichever others there are."""
+    others = zip((m for m in methods if m not in (L1, RNC)), cycle(zip(PALETTE[2:], "^DvPX", strict=True)))
+    looks = {L1: (VERMILION, "s"), RNC: (BLUE, "o"), **dict(others)}
+    return {
+        m: {"color": colour, "marker": marker, "markersize": 4.5} for m, (colour, marker) in looks.items()
+    }
+
+
 def _gain_by_type(results: Results, dataset: str) -> np.ndarray:
     """[types, severities], NaN where either method is absent."""
 
     def gain(setting: str) -> float:
-        found = between(results, *(Arm("corruption", dataset, method, setting) for method in (RNC, L1)))
+        rnc, l1 = (Arm("corruption", dataset, method, setting) for method in (RNC, L1))
+        found = between(results, rnc, l1)
         return found.mean if found else np.nan
 
     levels = results.severities(dataset)

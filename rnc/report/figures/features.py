@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from rnc.report.figures.drawing import PALETTE, Picture, finish
+from rnc.report.figures.drawing import PALETTE, Picture, finish, round_ticks
 from rnc.report.names import method_name
 from rnc.report.results import Arm, Results
 
@@ -37,7 +36,8 @@ def ordinality(results: Results) -> Iterator[Picture]:
         info = results.info[dataset]
         maps[info.label_distance == "angular"] += _label_rows(results, "ordinality", dataset)
         arrays = _lowest_seed(results, "ordinality", dataset, "similarity")
-        matrices.append(_Row(results.label(dataset), arrays, partial(_similarity, info.label_names[0])))
+        heading = f"{results.label(dataset)}, samples sorted by {info.label_names[0]}"
+        matrices.append(_Row(heading, arrays, _similarity))
 
     caption = f"{_MAP} Features that keep the labels' order give one smooth sweep of colour."
     yield from _grid(maps[False], "embeddings", "Figure 1: Features, coloured by label", caption, generated)
@@ -104,35 +104,37 @@ def _by_label(column: int, unit: str, axes: Sequence[Axes], runs: Sequence[Array
     labels = np.concatenate([run["labels"][:, column] for run in runs])
     for ax, run in zip(axes, runs, strict=True):
         points = _mixed(run)
-        colours = run["labels"][points, column]
-        dots = ax.scatter(*run["embedding"][points].T, c=colours, **_dots(len(points)))
+        x, y = run["embedding"][points].T
+        dots = ax.scatter(x, y, c=run["labels"][points, column], **_dots(len(points)))
         dots.set_clim(labels.min(), labels.max())
-    key.figure.colorbar(dots, key, ticks=MaxNLocator(5), label=unit)
+    key.figure.colorbar(dots, key, ticks=round_ticks(), label=unit)
 
 
 def _by_camera(axes: Sequence[Axes], runs: Sequence[Arrays], key: Axes) -> None:
-    for ax, run in zip(axes, runs, strict=True):
-        for code in range(len(run["camera_names"])):
-            # Seven colours are all that can be told apart, so shapes take over from there.
-            look = {"color": PALETTE[code % len(PALETTE)], "marker": _MARKERS[sum(divmod(code, 7)) % 7]}
-            ax.scatter(*run["embedding"][run["cameras"] == code].T, **look | _dots(len(run["cameras"])))
     names = [name.decode() for name in runs[0]["camera_names"]]
+    for code in range(len(names)):
+        # Seven colours are all that can be told apart, so each is used again with another shape.
+        lap, place = divmod(code, len(PALETTE))
+        colour, marker = PALETTE[place], _MARKERS[(place + lap) % len(_MARKERS)]
+        key.scatter([], [], 30, color=colour, marker=marker, linewidths=0)
+        for ax, run in zip(axes, runs, strict=True):
+            x, y = run["embedding"][run["cameras"] == code].T
+            ax.scatter(x, y, color=colour, marker=marker, **_dots(len(run["cameras"])))
     key.set_axis_off()
     if len(names) > _MOST_CAMERAS_IN_LEGEND:
-        key.text(0, 0.5, f"{len(names)} cameras,\neach with its\nown colour\nand shape", va="center")
-        return
-    legend = key.legend(axes[0].collections, names, loc="center left", borderaxespad=0, handletextpad=0)
-    for handle in legend.legend_handles:
-        handle.set_sizes([30])
+        note = f"{len(names)} cameras,\ntold apart by\ncolour and\nshape"
+        key.text(0, 0.5, note, va="center", transform=key.transAxes)
+    else:
+        key.legend(key.collections, names, loc="center left", borderaxespad=0, handletextpad=0)
 
 
-def _similarity(label: str, axes: Sequence[Axes], runs: Sequence[Arrays], key: Axes) -> None:
+def _similarity(axes: Sequence[Axes], runs: Sequence[Arrays], key: Axes) -> None:
     for ax, run in zip(axes, runs, strict=True):
         # The diagonal and a few outliers would take most of the colours.
         low, high = np.percentile(run["similarity"], [2, 98])
         scaled = (run["similarity"] - low) / (high - low or 1)
         image = ax.imshow(scaled, cmap="magma", vmin=0, vmax=1, interpolation="none")
-    bar = key.figure.colorbar(image, key, label=f"Samples sorted by {label}")
+    bar = key.figure.colorbar(image, key, label="Features")
     bar.set_ticks([0.03, 0.97], labels=["far", "near"])
 
 
@@ -141,5 +143,5 @@ def _mixed(run: Arrays) -> np.ndarray:
     return np.random.default_rng(0).permutation(len(run["embedding"]))
 
 
-def _dots(count: int) -> dict:
+def _dots(count: int) -> dict[str, Any]:
     return {"s": np.clip(5000 / count, 3, 18), "linewidths": 0, "rasterized": True}

@@ -22,7 +22,7 @@ def heads(results: Results) -> Iterator[Table]:
     yield Table(
         "heads",
         "Table 2: Each regression head, with and without RnC",
-        "X is trained end to end; RnC(X) is the same head on the frozen RnC encoder.",
+        "X is trained end to end; RnC(X) is that head on the frozen RnC encoder. The better one is bold.",
         [Column("Method"), *columns],
         [*(Block(_with_best(pair, columns)) for pair in pairs), Block(controls)],
     )
@@ -61,7 +61,7 @@ def methods(results: Results) -> Iterator[Table]:
     yield Table(
         "methods",
         "Table 3: RnC against other ways to learn the representation",
-        "SimCLR, DINO and SupCon predict with an L1 head.",
+        "SimCLR, DINO and SupCon predict with an L1 head. The lowest error on each dataset is bold.",
         [Column("Method"), *columns],
         [Block([next(remaining) for _ in family]) for family in families],
     )

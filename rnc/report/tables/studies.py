@@ -58,7 +58,7 @@ def corruption(results: Results) -> Iterator[Table]:
     yield _versus(results, "corruption", "Error under corruption", about, "Severity", means, with_r2=False)
 
     levels = sorted({s for d in results.datasets("corruption") for s in results.severities(d)})
-    grid = [(level, method) for level in levels for method in (L1, RNC)]
+    grid = [(level, method) for level in levels for method in results.methods("corruption")]
 
     def types(dataset: str) -> Iterator[Row]:
         for kind in results.corruptions(dataset):
@@ -145,16 +145,17 @@ def _versus(
     *,
     with_r2: bool = True,
 ) -> Table:
-    """L1 beside RnC(L1), with a row for each (name, setting) of a dataset."""
+    """The methods side by side, with a row for each (name, setting) of a dataset."""
     metrics = {"Error": None, "R²": "r2"} if with_r2 else {"Error": None}
+    methods = results.methods(study)
 
     def rows(dataset: str) -> Iterator[Row]:
         for name, setting in named_settings(dataset):
-            l1, rnc = (Arm(study, dataset, method, setting) for method in (L1, RNC))
-            scores = (results.score(arm, metric) for metric in metrics.values() for arm in (l1, rnc))
+            l1, rnc, *arms = (Arm(study, dataset, method, setting) for method in (L1, RNC, *methods))
+            scores = (results.score(arm, metric) for metric in metrics.values() for arm in arms)
             yield [name, *scores, between(results, rnc, l1)]
 
-    columns = [Column(method_name(method), group) for group in metrics for method in (L1, RNC)]
+    columns = [Column(method_name(method), group) for group in metrics for method in methods]
     columns = [Column(heading), *columns, Column(GAIN, "Change in error")]
     return _by_dataset(results, study, title, about, columns, rows)
 
