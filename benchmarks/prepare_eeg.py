@@ -1,7 +1,8 @@
 """Preparing TUAB beside a serial MNE and autoreject script, on generated recordings of 20 minutes.
 
 Ours is timed from a cold start, with its imports, its workers' start and its data card. The script is timed
-after its imports. Memory is the peak resident size of a process and all of its children.
+after its imports, at the better of one BLAS thread and all of them. Memory is the peak of the summed resident
+sizes of our process and its workers.
 """
 
 import contextlib
@@ -9,11 +10,13 @@ import multiprocessing
 import os
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import h5py
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from rnc.datasets.tuab.miniature import eeg, write_edf
 from rnc.datasets.tuab.settings import CHANNELS, Settings
@@ -42,7 +45,7 @@ def serial_script(paths: list[Path], output: Path) -> float:
     from autoreject import AutoReject
 
     labels, start = {f"EEG {name.upper()}-REF": name for name in CHANNELS}, time.perf_counter()
-    with mne.use_log_level("error"), h5py.File(output, "w") as file:
+    with warnings.catch_warnings(action="ignore"), mne.use_log_level("error"), h5py.File(output, "w") as file:
         for path in paths:
             raw = mne.io.read_raw_edf(path, include=list(labels), preload=True).rename_channels(labels)
             raw.reorder_channels(CHANNELS).set_montage("colin27_1005").filter(0.1, 49).resample(200)
@@ -58,8 +61,8 @@ def prepare_quietly(source: Path) -> None:
 
     reading = read(source, Settings(source=str(source), val_share=0, test_share=0))
     with (
-        contextlib.redirect_stdout(None),
         Path(os.devnull).open("w") as null,
+        contextlib.redirect_stdout(null),
         contextlib.redirect_stderr(null),
     ):
         prepare(reading, source / "store.h5", source / "card", max_bad_share=0, generated=True)
@@ -86,7 +89,9 @@ def main() -> None:
         paths = corpus(folder / "usual", RECORDINGS, minutes=20, rate=250)
         # The first recording pays for MNE's lazy imports.
         serial_script(paths[:1], folder / "serial.h5")
-        serial = 60 * len(paths) / serial_script(paths, folder / "serial.h5")
+        threaded = serial_script(paths, folder / "serial.h5")
+        with threadpool_limits(1):
+            serial = 60 * len(paths) / min(threaded, serial_script(paths, folder / "serial.h5"))
         print(f"{os.cpu_count()} cores\nserial script: {serial:.1f} recordings a minute")
 
         seconds = {}
@@ -100,7 +105,7 @@ def main() -> None:
         pace = 60 * 9 * RECORDINGS / (seconds[10] - seconds[1])
         print(f"ours, once started: {pace:.1f} a minute, {pace / serial:.2f}x the script")
 
-        long = corpus(folder / "long", 1, minutes=45, rate=512)
+        long = corpus(folder / "long", 1, minutes=35, rate=512)
         duration, memory = ours(repeated(long, 4, folder / "x4"))
         print(f"ours, 4 recordings at 512 Hz and longer than max_seconds: {duration:.1f} s, {memory:.2f} GB")
 

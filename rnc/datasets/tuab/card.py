@@ -1,7 +1,7 @@
 """What the data card says about the cleaning: spectra before and after, and what was dropped or repaired."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,15 @@ from rnc.text import spreadsheet_text
 _COUNTS = ("windows", "kept", "dead_channel_windows", "repaired_channel_windows")
 
 
-def spectrum(windows: Sequence[np.ndarray] | np.ndarray, rate: float, settings: Settings) -> np.ndarray:
+def spectrum(windows: Iterable[np.ndarray], rate: float, settings: Settings) -> np.ndarray:
     """The mean power density in µV²/Hz of [channels, steps] windows in volts, at the card's frequencies."""
-    steps = windows[0].shape[1]
+    steps = int(settings.window_seconds * rate + 1e-6)
     taper = np.hanning(steps + 1)[:-1]
-    power = np.zeros(steps // 2 + 1)
+    powers = []
     for window in windows:
         tapered = ((window - window.mean(1, keepdims=True)) * taper * 1e6).astype(np.float32)
-        power += np.square(np.abs(np.fft.rfft(tapered))).mean(0)
-    density = 2 * power / (len(windows) * rate * np.square(taper).sum())
+        powers.append(np.square(np.abs(np.fft.rfft(tapered))).mean(0))
+    density = 2 * np.mean(powers, axis=0) / (rate * np.square(taper).sum())
     return np.interp(frequencies(settings), np.fft.rfftfreq(steps, 1 / rate), density).astype(np.float32)
 
 

@@ -1,7 +1,7 @@
 """From a recording to clean windows, with MNE and autoreject."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import mne
@@ -41,52 +41,62 @@ def scalp(settings: Settings) -> mne.Info:
 
 def load(edf: bytes, labels: Sequence[str], settings: Settings) -> mne.io.BaseRaw:
     """The channels with these labels, in this order, up to `max_seconds`."""
-    raw = mne.io.read_raw_edf(
-        io.BytesIO(edf), include=list(labels), preload=True, encoding="latin1", verbose="error"
-    )
+    with io.BytesIO(edf) as file:
+        raw = mne.io.read_raw_edf(
+            file, include=list(labels), preload=True, encoding="latin1", verbose="error"
+        )
     raw.set_annotations(None).reorder_channels(list(labels))
     if settings.max_seconds and raw.duration > settings.max_seconds:
         raw.crop(tmax=settings.max_seconds - 1 / raw.info["sfreq"], verbose="error")
     return raw
 
 
-def recorded_windows(raw: mne.io.BaseRaw, seconds: float) -> list[np.ndarray]:
-    """[channels, steps] for each whole window, at the recording's own rate."""
-    data, steps = raw.get_data(), seconds * raw.info["sfreq"]
-    starts = (np.arange(int(raw.n_times / steps + 1e-9)) * steps).astype(int)
-    return [data[:, start : start + int(steps + 1e-9)] for start in starts]
+def cut(raw: mne.io.BaseRaw, seconds: float) -> Iterator[np.ndarray]:
+    """[channels, steps] for each whole window, one at a time."""
+    # The nudges keep a product such as 2.3 x 100 from rounding down.
+    steps = seconds * raw.info["sfreq"]
+    for number in range(int(raw.n_times / steps + 1e-6)):
+        start = int(number * steps + 1e-6)
+        yield raw[:, start : start + int(steps + 1e-6)][0]
 
 
-def clean(raw: mne.io.BaseRaw, layout: mne.Info, settings: Settings) -> Cleaned:
-    """Filter, resample, cut, repair and re-reference. `raw` is changed in place."""
-    # autoreject looks only for large amplitudes, and filtering smears a flat stretch: find those first.
-    spans = np.array([np.ptp(window, axis=1) for window in recorded_windows(raw, settings.window_seconds)])
-    dead = spans.reshape(-1, len(raw.ch_names)) < settings.dead_microvolts * 1e-6
+def find_dead(raw: mne.io.BaseRaw, settings: Settings) -> np.ndarray:
+    """[windows, channels]. autoreject sees only large amplitudes, and filtering smears a flat stretch."""
+    spans = np.array([np.ptp(window, axis=1) for window in cut(raw, settings.window_seconds)])
+    return spans < settings.dead_microvolts * 1e-6
+
+
+def filtered_windows(raw: mne.io.BaseRaw, settings: Settings) -> np.ndarray:
+    """[windows, channels, steps] after the band-pass and resampling, which change `raw` in place."""
+    if settings.low_hz or settings.high_hz:
+        raw.filter(settings.low_hz, settings.high_hz, verbose="error")
+    raw.resample(settings.sampling_rate, verbose="error")
+    return np.stack(list(cut(raw, settings.window_seconds)))
+
+
+def clean(windows: np.ndarray, dead: np.ndarray, layout: mne.Info, settings: Settings) -> Cleaned:
+    """Drop or repair what is dead or too large, and re-reference. `windows` may be changed in place."""
     dropped = np.full(len(dead), "", object)
     dropped[dead.mean(1) > _MOST_DEAD] = "window with too many dead channels"
-    if np.sum(dropped == "") < settings.min_windows:
-        dropped[dropped == ""] = "too few live windows to clean"
-        return Cleaned(np.empty((0, len(raw.ch_names), settings.window_steps)), dropped, dead[:0], dead[:0])
-
     live = np.flatnonzero(dropped == "")
-    dead, repaired = dead[live], np.zeros_like(dead[live])
+    if len(live) < settings.min_windows:
+        dropped[live] = "too few live windows to clean"
+        return Cleaned(windows[:0], dropped, dead[:0], dead[:0])
+
+    # Moving the live windows to the front saves a copy of the recording.
+    windows[: len(live)] = windows[live]
+    windows, dead, repaired = windows[: len(live)], dead[live], np.zeros_like(dead[live])
     with mne.use_log_level("error"):
-        if settings.low_hz or settings.high_hz:
-            raw.filter(settings.low_hz, settings.high_hz)
-        data, steps = raw.resample(settings.sampling_rate).get_data(), settings.window_steps
-        windows = np.stack([data[:, i * steps : (i + 1) * steps] for i in live])
-        del data
         _interpolate_dead(windows, dead, layout)
-        epochs = mne.EpochsArray(windows, layout)
         if settings.autoreject:
-            epochs, bad, repaired = reject_and_repair(epochs, settings)
+            windows, bad, repaired = reject_and_repair(mne.EpochsArray(windows, layout), settings)
             dropped[live[bad]] = "window rejected by autoreject"
             dead, repaired = dead[~bad], repaired[~bad]
-        if not len(epochs):
-            return Cleaned(windows[:0], dropped, dead, repaired)
-        if settings.average_reference:
-            epochs.set_eeg_reference("average")
-        return Cleaned(epochs.get_data(copy=False), dropped, dead, repaired)
+            # Again, since the first time took in the neighbours' artefacts.
+            _interpolate_dead(windows, dead, layout)
+        if settings.average_reference and len(windows):
+            windows = mne.EpochsArray(windows, layout).set_eeg_reference("average").get_data(copy=False)
+    return Cleaned(windows, dropped, dead, repaired)
 
 
 def _interpolate_dead(windows: np.ndarray, dead: np.ndarray, layout: mne.Info) -> None:

@@ -9,7 +9,7 @@ import mne
 import numpy as np
 
 from rnc.datasets.tuab.card import describe, spectrum
-from rnc.datasets.tuab.cleaning import clean, load, recorded_windows, scalp
+from rnc.datasets.tuab.cleaning import clean, cut, filtered_windows, find_dead, load, scalp
 from rnc.datasets.tuab.header import Header
 from rnc.datasets.tuab.recordings import Recording, choose_recordings, size_of
 from rnc.datasets.tuab.settings import Settings
@@ -61,8 +61,12 @@ def _convert(layout: mne.Info, settings: Settings, job: Job) -> Iterator[Sample 
     with recording.member.open() as file:
         header = Header.read(file, size_of(recording.member))
         raw = load(header.excerpt(file, settings.max_seconds), recording.labels, settings)
-    before = spectrum(recorded_windows(raw, settings.window_seconds), raw.info["sfreq"], settings)
-    cleaned = clean(raw, layout, settings)
+    before = spectrum(cut(raw, settings.window_seconds), raw.info["sfreq"], settings)
+    dead = find_dead(raw, settings)
+    filtered = filtered_windows(raw, settings)
+    # autoreject makes several copies of the windows, so make room for them.
+    del raw
+    cleaned = clean(filtered, dead, layout, settings)
 
     name = PurePosixPath(recording.file).stem
     groups, windows = {"patient": recording.patient, "recording": name}, iter(cleaned.windows)

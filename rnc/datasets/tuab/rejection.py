@@ -14,8 +14,8 @@ _INTERPOLATED = 2
 
 def reject_and_repair(
     epochs: mne.BaseEpochs, settings: Settings
-) -> tuple[mne.BaseEpochs, np.ndarray, np.ndarray]:
-    """The clean epochs, and masks of what was rejected [epochs] and interpolated [epochs, channels]."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The clean data, and masks of what was rejected [epochs] and interpolated [epochs, channels]."""
     # It takes seconds to import, and only the workers need it.
     import autoreject
 
@@ -34,7 +34,7 @@ def reject_and_repair(
         warnings.catch_warnings(action="ignore", category=RuntimeWarning),
     ):
         clean, log = cleaner.fit_transform(epochs, return_log=True)
-    return clean, log.bad_epochs, log.labels == _INTERPOLATED
+    return clean.get_data(copy=False), log.bad_epochs, log.labels == _INTERPOLATED
 
 
 def threshold_losses(windows: np.ndarray, folds: Any, strata: np.ndarray, limits: np.ndarray) -> np.ndarray:

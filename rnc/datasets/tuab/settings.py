@@ -26,7 +26,7 @@ class Settings(DatasetSettings):
     # Electrodes of the 10-05 system, in the order stored. Case, "EEG " and "-REF" are ignored.
     channels: Annotated[tuple[str, ...], Field(min_length=1)] = CHANNELS
     # Only this much of a recording is read, which bounds a worker's memory. None reads all of it.
-    max_seconds: PositiveFloat | None = 2400
+    max_seconds: PositiveFloat | None = 1800
     # The edges of the band-pass. None leaves that side open.
     low_hz: PositiveFloat | None = 0.1
     high_hz: PositiveFloat | None = 49

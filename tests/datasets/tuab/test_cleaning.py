@@ -45,7 +45,9 @@ def planted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("planted")
     add(folder, "a_s001", signals=dict(zip(CHANNELS, dirty, strict=True)), rate=RATE)
 
-    truth = mne.filter.resample(mne.filter.filter_data(pure - pure.mean(0), RATE, None, 49), down=1.25)
+    truth = mne.filter.resample(
+        mne.filter.filter_data(pure - pure.mean(0), RATE, None, 49), down=1.25, npad="auto"
+    )
     return folder, truth.reshape(21, 20, 2000).swapaxes(0, 1)
 
 
