@@ -46,10 +46,7 @@ class RnCLoss(nn.Module):
         positives: int | None = None,
     ) -> None:
         super().__init__()
-        if not isinstance(temperature, Real):
-            raise TypeError(f"temperature must be a number, got {temperature!r}")
-        if not 0 < temperature < math.inf:
-            raise ValueError(f"temperature must be finite and above 0, got {temperature}")
+        _check_temperature(temperature)
         if not callable(label_diff) and label_diff not in list(LABEL_DISTANCES):
             raise ValueError(f"label_diff must be callable or in {list(LABEL_DISTANCES)}, got {label_diff!r}")
         if feature_sim not in list(SIMILARITIES):
@@ -147,6 +144,13 @@ def _check_features(features: Tensor) -> None:
         raise ValueError(
             f"features must be [batch, dim] or [batch, views, dim], and not empty, got {list(features.shape)}"
         )
+
+
+def _check_temperature(temperature: object) -> None:
+    if not isinstance(temperature, Real):
+        raise TypeError(f"temperature must be a number, got {temperature!r}")
+    if not 0 < float(temperature) < math.inf:
+        raise ValueError(f"temperature must be finite and above 0, got {temperature}")
 
 
 def _check_count(name: str, count: object) -> None:

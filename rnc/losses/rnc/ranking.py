@@ -13,7 +13,7 @@ from rnc.losses.rnc.ties import groups_by_sorting, groups_on_a_line
 class TieGroups(NamedTuple):
     """For a run of anchor samples. Groups are numbered from the farthest label in, and may be empty."""
 
-    index: Tensor  # [anchors, samples]: the group that each sample falls in
+    of_sample: Tensor  # [anchors, samples]: the group that each sample falls in
     sizes: Tensor  # [anchors, groups]: embeddings in the group, the anchor itself left out
     positives: Tensor  # [anchors, groups]: how many of those count as positives; `sizes` itself if all do
 

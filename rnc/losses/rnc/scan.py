@@ -29,12 +29,12 @@ def scan(distances: Tensor, groups: TieGroups, first: int, reach: float) -> tupl
     similarities = (reach / 2 if fits else 0) - distances
     _self_pairs(similarities, first).zero_()
     positives = groups.positives.to(distances.dtype)
-    index = groups.index.expand(len(distances), -1, -1)
+    index = groups.of_sample.expand(len(distances), -1, -1)
 
     share: Tensor | float = 1.0
     attraction = similarities
     if groups.positives is not groups.sizes:
-        share = (positives / groups.sizes.clamp(min=1)).gather(1, groups.index)[:, None]
+        share = (positives / groups.sizes.clamp(min=1)).gather(1, groups.of_sample)[:, None]
         attraction = similarities * share
     attraction = attraction.sum((2, 3))
 
