@@ -1,3 +1,4 @@
+import random
 import shutil
 
 import pytest
@@ -58,6 +59,24 @@ def test_a_lost_connection_is_tried_again(server, tmp_path, monkeypatch):
     sync(f"user@host.invalid:{server}", tmp_path / "copy", pauses=(0, 0))
     assert (tmp_path / "copy/edf/a.edf").exists()
     assert len(log.read_text().splitlines()) == 2
+
+
+def test_a_cut_transfer_leaves_no_file_and_is_resumed(server, tmp_path, monkeypatch):
+    data, copy, source = random.Random(0).randbytes(2_000_000), tmp_path / "copy", f"host.invalid:{server}"
+    (tmp_path / "elsewhere.edf").write_bytes(data)
+    # The first connection breaks after 200 reads; the second keeps what crosses it.
+    install_ssh(
+        tmp_path,
+        monkeypatch,
+        f'if mkdir "{tmp_path}/once"; then sh -c "$*" | dd bs=4096 count=200; exit 255; fi\n'
+        f'sh -c "$*" | tee "{tmp_path}/sent"; exit',
+    )
+    with pytest.raises(UserError, match="Run again to resume"):
+        sync(source, copy, pauses=())
+    assert not (copy / "edf/a.edf").exists()
+    sync(source, copy, pauses=())
+    assert (copy / "edf/a.edf").read_bytes() == data
+    assert (tmp_path / "sent").stat().st_size < 0.9 * len(data)
 
 
 def test_retries_end_with_the_cause(server, tmp_path, monkeypatch):

@@ -64,8 +64,9 @@ def list_frames(
                     frame = Frame(files.member(file), person, splits[person], camera, centre, rotation, gaze)
                     yield Job(name, frame)
             listed.add(file)
+        # Counted as damage, so that a table cut short cannot quietly take a person out.
         for file in sorted(images - listed):
-            yield LeftOut(person + file.removeprefix(str(home)), "no annotation")
+            yield LeftOut(person + file.removeprefix(str(home)), "no annotation", damaged=True)
 
 
 def convert(stored_size: int, job: Job) -> list[Sample]:

@@ -22,7 +22,8 @@ def spectrum(windows: Iterable[np.ndarray], rate: float, settings: Settings) -> 
         tapered = ((window - window.mean(1, keepdims=True)) * taper * 1e6).astype(np.float32)
         powers.append(np.square(np.abs(np.fft.rfft(tapered))).mean(0))
     density = 2 * np.mean(powers, axis=0) / (rate * np.square(taper).sum())
-    return np.interp(frequencies(settings), np.fft.rfftfreq(steps, 1 / rate), density).astype(np.float32)
+    hertz = np.fft.rfftfreq(steps, 1 / rate)
+    return np.interp(frequencies(settings), hertz, density, right=0).astype(np.float32)
 
 
 def frequencies(settings: Settings) -> np.ndarray:
@@ -50,6 +51,7 @@ def describe(settings: Settings, notes: Sequence[Note], folder: Path) -> str:
         f"| Channels repaired by autoreject in kept windows | {repaired:,} | {repaired / cells:.1%} |\n"
         "\n[cleaning.csv](cleaning.csv) has these counts for each recording.\n\n"
         "![Power spectra before and after cleaning](spectrum.png)\n"
+        + ("\nThe average reference lowers the whole spectrum.\n" if settings.average_reference else "")
     )
 
 
@@ -66,7 +68,7 @@ def _draw(notes: Sequence[Note], settings: Settings, path: Path) -> None:
     # The stop band would otherwise take most of the height.
     axes.set_ylim(bottom=max(axes.get_ylim()[0], middle.max() * 1e-6))
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-    axes.set(xlabel="Frequency (Hz)", ylabel="Power density (µV²/Hz)", xlim=(hertz[0], None))
+    axes.set(xlabel="Frequency (Hz)", ylabel="Power density (µV²/Hz)", xlim=hertz[[0, -1]])
     axes.set_title(f"Median of {len(notes):,} recordings, with the 10th to 90th percentile")
     axes.legend(frameon=False)
     figure.savefig(path, dpi=110, metadata={"Software": None})
