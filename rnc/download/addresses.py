@@ -6,8 +6,10 @@ from urllib.parse import quote, urlsplit
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 # rsync's host:path and user@host:path. As in rsync, a colon after a slash belongs to a local path.
 _REMOTE_SHELL = re.compile(r"[^/\\:]{2,}:")
-_USER = re.compile(r"(?<=://)[^/]*@")
-_PASSWORD = re.compile(r"^[^/]*(://[^/]*:[^/]*@|:[^/]*@)")
+# A password may hold a slash, but a port is no password.
+_USER_AND_PASSWORD = r"(?<=://)[^/:\[]*:(?!\d+/).*@"
+_CREDENTIALS = re.compile(rf"{_USER_AND_PASSWORD}|(?<=://)[^/]*@")
+_PASSWORD = re.compile(rf"{_USER_AND_PASSWORD}|^[^/]*:[^/]*@")
 
 
 def is_address(source: str) -> bool:
@@ -15,14 +17,14 @@ def is_address(source: str) -> bool:
 
 
 def has_password(address: str) -> bool:
-    return bool(_PASSWORD.match(address))
+    return bool(_PASSWORD.search(address))
 
 
 def shown(address: str) -> str:
     """The address for logs and manifests: no user, password or query, where tokens travel."""
     if not _URL.match(address):
         return address.rpartition("@")[2]
-    return re.split(r"[?#]", _USER.sub("", address))[0]
+    return re.split(r"[?#]", _CREDENTIALS.sub("", address))[0]
 
 
 def below(address: str, name: str) -> str:

@@ -34,7 +34,8 @@ class _Interrupted(Exception):
 def fetch(url: str, path: Path, *, checksum: str | None = None) -> None:
     """Download `url` to `path`, unless that is already whole. Raises UserError when it cannot.
 
-    `checksum` is "md5:...", another of hashlib's names, or "git:..." for a Git blob id.
+    `checksum` is "md5:...", another of hashlib's names, "git:..." for a Git blob id, or "size:..."
+    in bytes where no more is known.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
@@ -55,6 +56,8 @@ def fetch(url: str, path: Path, *, checksum: str | None = None) -> None:
 
 def digest(path: Path, algorithm: str) -> str:
     """A file's checksum in the form that `fetch` takes."""
+    if algorithm == "size":
+        return f"size:{path.stat().st_size}"
     if algorithm == "git":
         state = hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False)
     else:
@@ -87,6 +90,8 @@ def _transfer(url: str, partial: Path, name: str) -> None:
     # The libraries' messages quote the address, so only the kind of failure is passed on.
     try:
         with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
+            if response.status_code == 416 and response.headers.get("Content-Range") == f"bytes */{have}":
+                return  # An earlier run had all of it, and was stopped while checking it.
             start, total = _extent(url, response, partial)
             if not start:
                 etag = response.headers.get("ETag", "")
@@ -140,7 +145,7 @@ def _fault(path: Path, suffix: str, checksum: str | None) -> str | None:
     if suffix == ".tar" and (path.stat().st_size % tarfile.BLOCKSIZE or not tarfile.is_tarfile(path)):
         return "is not a whole tar"
     if checksum and (actual := digest(path, checksum.partition(":")[0])) != checksum.lower():
-        return f"has the checksum {actual} instead of {checksum}"
+        return f"has the checksum {actual}, not {checksum}"
     return None
 
 

@@ -133,4 +133,5 @@ def _kept(key: str, address: str, downloads: Path) -> Path:
 def _copy_inside(source: Path, side: SideFile) -> str | None:
     from rnc.prepare.archive import Files
 
-    return Files(source).find(*side.names)
+    # Listing a tar means reading a header for every member, and no owner keeps a side file in one.
+    return Files(source, endings=(".zip",)).find(*side.names)

@@ -10,16 +10,15 @@ from rnc.errors import UserError
 from rnc.prepare.member import Member
 from rnc.prepare.walk import is_clutter, walk
 
-_ARCHIVES = (".zip", ".tar")
-
 
 class Files:
     """The files at `path`. Those of an archive in a folder are named like `858.zip/858/frame.jpg`.
 
-    Raises UserError when the path is missing or an archive cannot be listed.
+    Only archives with these `endings` are looked into. Raises UserError when the path is missing
+    or an archive cannot be listed.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, endings: tuple[str, ...] = (".zip", ".tar")) -> None:
         self.path = path = Path(path).absolute()
         # A loose file needs no entry of its own, which matters with half a million of them.
         self._members: dict[str, Member | None] = {}
@@ -29,7 +28,7 @@ class Files:
             self._members.update(_archived(path))
         else:
             for name in walk(path):
-                if name.lower().endswith(_ARCHIVES):
+                if name.lower().endswith(endings):
                     self._members.update((f"{name}/{inner}", m) for inner, m in _archived(path / name))
                 else:
                     self._members[name] = None

@@ -1,5 +1,6 @@
 """One file, loose or inside an archive, read in place."""
 
+import copy
 import io
 import struct
 import zipfile
@@ -36,8 +37,10 @@ class Member(NamedTuple):
             from rnc.prepare.zip_crypto import decrypt  # Numba is slow to import.
 
             data = decrypt(data, password)
+        entry = copy.copy(self.place)
+        entry.compress_size = len(data)  # Decrypting takes off the salt.
         try:
-            return zipfile.ZipExtFile(io.BytesIO(data), "r", self.place).read()
+            return zipfile.ZipExtFile(io.BytesIO(data), "r", entry).read()
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise DamagedFile("damaged archive member", str(error)) from error
 

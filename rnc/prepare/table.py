@@ -23,20 +23,24 @@ class Table:
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and its cells in `columns`. Case matters: `Fog` is not `fog`."""
         lines = self._lines()
-        header = next(lines, (0, []))[1]
+        header = _header(lines)
         if missing := [column for column in columns if header.count(column) != 1]:
             raise UserError(
                 f"{self.name} must be comma-separated UTF-8 text whose first line names {', '.join(missing)} "
                 f"once, but that line starts {','.join(header)[:80]!r}."
             )
         places = [header.index(column) for column in columns]
+        line, cells = 1, header
         for line, cells in lines:
-            if len(cells) <= max(places) or any(cells[len(header) :]):
+            if any(cells[len(header) :]):
                 raise self.error(line, f"it has {len(cells)} cells and the header has {len(header)}")
-            yield line, [cells[place] for place in places]
+            yield line, [cells[place].strip() if place < len(cells) else "" for place in places]
+        # Writers may leave off a row's empty cells, but a short last row is how a cut file ends.
+        if len(cells) < len(header):
+            raise self.error(line, f"it has {len(cells)} cells of {len(header)}, so the file seems cut short")
 
     def has(self, column: str) -> bool:
-        return column in next(self._lines(), (0, []))[1]
+        return column in _header(self._lines())
 
     def error(self, line: int, cause: str) -> UserError:
         return UserError(f"{self.name}, line {line}: {cause}. Correct that line or fetch the file again.")
@@ -47,10 +51,14 @@ class Table:
             reader = csv.reader(text, skipinitialspace=True)
             try:
                 for cells in reader:
-                    if any(cells := [cell.strip() for cell in cells]):
+                    if any(map(str.strip, cells)):
                         yield reader.line_num, cells
             except csv.Error as error:
                 raise self.error(reader.line_num, str(error)) from error
+
+
+def _header(lines: Iterator[tuple[int, list[str]]]) -> list[str]:
+    return [cell.strip() for cell in next(lines, (0, []))[1]]
 
 
 def side_table(files: Files, settings: BaseModel, key: str) -> Table:

@@ -16,6 +16,7 @@ CAMERAS = (
 )
 # fmt: on
 
+_TABLE = SideFile(("complete_table_with_mcr.csv", "labels.csv"), "size:92389332")
 Hour = Annotated[int, Field(ge=0, le=23)]
 HeldOutShare = Annotated[float, Field(gt=0, lt=1)]
 
@@ -24,7 +25,7 @@ class Settings(DatasetSettings):
     # A Zenodo record, the address of a folder of <camera>.zip, or a local folder or zip.
     source: Annotated[str, Field(min_length=1)] = "https://zenodo.org/api/records/5884485"
     # The temperatures: an address or a path.
-    table: Annotated[str, Field(min_length=1), SideFile(("complete_table_with_mcr.csv", "labels.csv"))] = (
+    table: Annotated[str, Field(min_length=1), _TABLE] = (
         "https://cs.valdosta.edu/~rpmihail/skyfinder/analysis/complete_table_with_mcr.csv"
     )
     cameras: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = CAMERAS
