@@ -70,7 +70,7 @@ class RnCLoss(nn.Module):
         if features.ndim == 2:
             features = features[:, None]
         with_gradient = features.requires_grad and torch.is_grad_enabled()
-        # Autocast leaves this alone: every product is in float64 or in place.
+        # Autocast leaves this alone: it casts none of the operations used.
         with torch.no_grad():
             ranking = self._ranking(labels.to(features.device), features.shape[1])
             kind = SIMILARITIES[self.feature_sim]

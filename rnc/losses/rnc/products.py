@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.backends import mkldnn
 
 from rnc.losses.rnc import tiling
 from rnc.losses.rnc.similarity import Rows
@@ -35,4 +36,9 @@ def from_squared_distances(
 def add_differences(out: Tensor, weights: Tensor, points: Tensor, rows: Rows, columns: Rows) -> Tensor:
     """Add to each row i of `out` the sum over columns k of weights[i, k] * (points[k] - points[i])."""
     weights = weights.to(out.dtype)
-    return out.addmm_(weights, points[columns]).addcmul_(weights.sum(1, keepdim=True), points[rows], value=-1)
+    if out.is_cpu and out.dtype == torch.float32 and mkldnn.is_available() and mkldnn.enabled:
+        # torch's usual BLAS leaves half of an AMD processor's speed unused; oneDNN's product does not.
+        out += torch.ops.mkldnn._linear_pointwise(weights, points[columns].T, None, "none", [], "")
+    else:
+        out.addmm_(weights, points[columns])
+    return out.addcmul_(weights.sum(1, keepdim=True), points[rows], value=-1)

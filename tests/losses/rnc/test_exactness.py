@@ -59,7 +59,9 @@ def test_half_precision(dtype):
 
 
 @pytest.mark.parametrize("feature_sim", SIMILARITIES)
-def test_autocast_changes_nothing(feature_sim):
+@pytest.mark.parametrize("onednn", [True, False])
+def test_autocast_changes_nothing(monkeypatch, feature_sim, onednn):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", onednn)
     features, labels = torch.randn(40, 2, 32), torch.rand(40, 2)
     criterion = RnCLoss(feature_sim=feature_sim, label_diff="angular")
     with torch.autocast("cpu", dtype=torch.bfloat16):
@@ -91,7 +93,11 @@ def test_features_along_a_line(length, in_order):
 @pytest.mark.parametrize("feature_sim", SIMILARITIES)
 @pytest.mark.parametrize("closeness", [1e-2, 3e-3, 1e-3, 1e-5])
 @pytest.mark.parametrize("clusters", [2, 48])
-def test_close_views_and_tight_clusters_around_a_large_mean(feature_sim, closeness, clusters):
+@pytest.mark.parametrize("onednn", [True, False])
+def test_close_views_and_tight_clusters_around_a_large_mean(
+    monkeypatch, feature_sim, closeness, clusters, onednn
+):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", onednn)  # without it, the product is a GPU's
     cluster = torch.arange(48) % clusters
     features = 30 + torch.randn(clusters, 1, 128)[cluster] + closeness * torch.randn(48, 2, 128)
     check(features, cluster * 10 + torch.randint(5, (48,)), feature_sim=feature_sim)
