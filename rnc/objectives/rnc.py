@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from rnc.errors import UserError
-from rnc.losses.rnc import RnCLoss
+from rnc.losses.rnc.criterion import RnCLoss
 from rnc.model import Model
 from rnc.objectives._projection import projection_head
 from rnc.objectives.base import Objective
