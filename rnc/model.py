@@ -90,5 +90,10 @@ class Model(nn.Module):
         model = cls(ModelSpec.model_validate(description["spec"]))
         for name in description["heads"]:
             model.add_head(name)
-        model.load_state_dict(weights)
+        try:
+            model.load_state_dict(weights)
+        except RuntimeError as error:
+            raise UserError(
+                f"The weights in {folder} do not fit the network that it describes: {error}"
+            ) from None
         return model.eval()

@@ -1,5 +1,6 @@
 """The sample store: one HDF5 file per dataset, whatever its source. docs/formats.md gives the layout."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -52,6 +53,7 @@ class Sample:
 def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
     """Stream `samples` to `path`. If the iterable raises, `path` is left as it was."""
     text, remaining = h5py.string_dtype(), iter(samples)
+    digest = hashlib.sha256(info.model_dump_json().encode())
     with whole(path) as draft, h5py.File(draft, "w") as file:
         file.attrs.update(format_version=FORMAT_VERSION, info=info.model_dump_json())
         _append(file, "offsets", np.zeros(1, np.int64))
@@ -59,6 +61,9 @@ def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
             labels = np.array([s.label for s in batch], np.float64)
             if labels.shape[1:] != (len(info.label_names),) or not np.isfinite(labels).all():
                 raise ValueError(f"each label must be finite values for {info.label_names}")
+            for sample, label in zip(batch, labels, strict=True):
+                digest.update(repr((sample.id, label.tolist(), sample.split, dict(sample.groups))).encode())
+                digest.update(sample.data)
             _append(file, "offsets", file["offsets"][-1] + np.cumsum([len(s.data) for s in batch]))
             _append(file, "data", np.frombuffer(b"".join(s.data for s in batch), np.uint8), chunk=1 << 16)
             _append(file, "labels", labels)
@@ -68,6 +73,7 @@ def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
                 _append(file, f"groups/{name}", np.array([s.groups[name] for s in batch], text))
         if "data" not in file:
             raise UserError(f"{info.dataset} has no usable samples.")
+        file.attrs["digest"] = digest.hexdigest()
 
 
 def _append(file: h5py.File, name: str, rows: np.ndarray, chunk: int = 1024) -> None:
@@ -94,6 +100,7 @@ class Store:
             if (version := self._file.attrs["format_version"]) > FORMAT_VERSION:
                 raise UserError(f"{path} has store format {version}. Upgrade rank-n-contrast to open it.")
             self.info = StoreInfo.model_validate_json(self._file.attrs["info"])
+            self.digest: str = self._file.attrs["digest"]
             self.labels: np.ndarray = self._file["labels"][:]
             self.group_names: tuple[str, ...] = tuple(self._file.get("groups", ()))
             self._split, self._offsets = self._file["split"][:], self._file["offsets"][:]

@@ -1,0 +1,131 @@
+"""The networks that the studies ask for. Each has a name, and is trained once however often it is asked for."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rnc.errors import UserError
+from rnc.objectives.settings import ObjectiveSettings
+from rnc.plan.params import Params
+from rnc.settings import check_name, module_names
+from rnc.subset import Selection
+from rnc.training.settings import HeadsRun, Run, Task
+
+# Objectives that are trained beside an L1 head. The other ones train without a head.
+_REGULARISERS = ("lds_fds", "ranksim", "ordinal_entropy")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Where a network is trained, and how it departs from the profile. `label` names the changes."""
+
+    dataset: str
+    seed: int
+    selection: Selection = field(default_factory=Selection)
+    label: str = ""
+    # By the block of Run that they go into: "task", "views", "objective" or "recipe".
+    changes: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def name(self, method: str) -> str:
+        """The name of `method` in this variant, less the seed."""
+        groups = [f"{name}_{'_'.join(members)}" for name, members in self.selection.groups.items()]
+        held_out = [f"without_{low:g}_to_{high:g}" for low, high in self.selection.held_out]
+        size = [f"train_{self.selection.train_size}"] if self.selection.train_size else []
+        parts = filter(None, [method, self.label, *groups, *held_out, *size])
+        return re.sub(r"[^A-Za-z0-9_.-]", "_", "-".join(parts))
+
+
+@dataclass(frozen=True)
+class Trained:
+    """An encoder to train. Runs that differ only in their seed are one `family`, and share a learning rate."""
+
+    dataset: str
+    family: str
+    run: Run
+    # Without one, it is searched.
+    rate: float | None
+    start: "Trained | None" = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}-seed{self.run.task.seed}"
+
+
+@dataclass(frozen=True)
+class Probed:
+    """Heads to fit on a frozen encoder: that of `start`, or an untrained one."""
+
+    dataset: str
+    name: str
+    run: HeadsRun
+    start: Trained | None
+
+
+def methods() -> dict[str, dict[str, str]]:
+    """The objective of each way to train an encoder, by the name that params.yaml uses."""
+    known = {name: {"name": name} for name in module_names("rnc.objectives") if name != "supervised"}
+    known |= {name: {"name": name, "head": "l1"} for name in _REGULARISERS}
+    known |= {head: {"name": "supervised", "head": head} for head in module_names("rnc.heads")}
+    return known | {
+        "l1_two_views": known["l1"],
+        "finetune": known["l1"],
+        "rnc_regulariser": {"name": "rnc", "head": "l1"},
+    }
+
+
+class Networks:
+    def __init__(self, params: Params) -> None:
+        self.params, self.profile, self.methods = params, params.run, methods()
+        self.trained: dict[tuple[str, str], Trained] = {}
+        self.probed: dict[tuple[str, str], Probed] = {}
+        for method in self.profile.rates:
+            check_name(method, self.methods, f"run.rates.{method}")
+
+    def train(self, method: str, variant: Variant, start: Trained | None = None) -> Trained:
+        objective: dict[str, Any] = self.methods[method]
+        if objective["name"] == "rnc":
+            objective = objective | self.params.loss.model_dump()
+        recipe = self.profile.recipe.model_dump() | variant.changes.get("recipe", {})
+        run = Run.parse(
+            {
+                "task": self._task(variant),
+                "objective": ObjectiveSettings.parse(objective | variant.changes.get("objective", {})),
+                "recipe": recipe,
+                "view_count": 2 if method == "l1_two_views" else None,
+                "precision": self.profile.precision,
+            }
+        )
+        family = variant.name(method) + (f"-from-{start.dataset}-{start.family}" if start else "")
+        network = Trained(variant.dataset, family, run, self.profile.rates.get(method), start)
+        if self.trained.setdefault((network.dataset, network.name), network) != network:
+            raise UserError(f"Two different runs would both be named {network.name}.")
+        return network
+
+    def probe(self, head: str, variant: Variant, start: Trained | None) -> Probed:
+        if start is None:
+            family = variant.name("untrained")
+        elif (start.dataset, start.run.task.selection) == (variant.dataset, variant.selection):
+            family = start.family
+        else:
+            family = f"{variant.name('probe')}-from-{start.dataset}-{start.family}"
+        key = (variant.dataset, f"{family}-seed{variant.seed}-heads")
+        heads = {head, *(self.probed[key].run.heads if key in self.probed else ())}
+        run = HeadsRun(task=self._task(variant), heads=tuple(sorted(heads)), recipe=self.profile.heads)
+        self.probed[key] = Probed(*key, run, start)
+        return self.probed[key]
+
+    def finetune(self, variant: Variant, start: Trained) -> Trained:
+        """`start` trained on end to end, with an L1 head."""
+        return self.train("finetune", replace(variant, label="", changes={}), start)
+
+    def _task(self, variant: Variant) -> Task:
+        setup = self.profile.setups[variant.dataset]
+        views = setup.views.model_copy(update=variant.changes.get("views", {}))
+        task = Task(
+            seed=variant.seed,
+            encoder=setup.encoder,
+            views=views,
+            labels=setup.labels,
+            selection=variant.selection,
+        )
+        return task.model_copy(update=variant.changes.get("task", {}))

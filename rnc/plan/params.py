@@ -1,0 +1,121 @@
+"""The shape of params.yaml. That file explains each key."""
+
+import importlib
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from rnc.augment.settings import ViewSettings
+from rnc.datasets.settings import DatasetSettings
+from rnc.errors import UserError
+from rnc.evaluation.entries import Study
+from rnc.heads.settings import LabelSettings
+from rnc.settings import Settings, check_name, module_names
+from rnc.subset import Selection
+from rnc.training.settings import HeadRecipe, Recipe, Search
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("List at least one, and each only once.")
+    return values
+
+
+# Names become paths and parts of commands.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]*$")]
+Distinct = AfterValidator(_distinct)
+
+
+class Loss(Settings):
+    tau: PositiveFloat
+    similarity: Literal["l2", "l1", "cosine"] = "l2"
+    positives: Annotated[float, Field(gt=0, le=1)] | None = None
+
+
+class Transfer(Settings):
+    source: str
+    source_selection: Selection = Selection()
+    selection: Selection = Selection()
+
+
+class Studies(Settings):
+    """What each study covers on one dataset."""
+
+    heads: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
+    ordinality: tuple[str, ...] = ()
+    corruption: tuple[str, ...] = ()
+    spurious: tuple[str, ...] = ()
+    data_efficiency: tuple[PositiveInt, ...] = ()
+    transfer: dict[Name, Transfer] = {}
+    zero_shot: dict[Name, Selection] = {}
+    ablation: tuple[str, ...] = ()
+
+
+class Setup(Settings):
+    """One dataset in one profile."""
+
+    prepare: dict[str, Any] = {}
+    encoder: str
+    views: ViewSettings
+    labels: LabelSettings = LabelSettings()
+    expected_train_samples: PositiveInt | None = None
+    studies: Studies
+
+
+class Profile(Settings):
+    generated_samples: Annotated[int, Field(ge=100)] | None = None
+    paper_protocol: bool = False
+    datasets: Annotated[tuple[str, ...], Distinct]
+    studies: Annotated[tuple[str, ...], Distinct]
+    seeds: Annotated[tuple[NonNegativeInt, ...], Distinct]
+    first_seed_only: tuple[str, ...] = ()
+    precision: Literal["auto", "float32"] = "auto"
+    recipe: Recipe
+    rates: dict[str, PositiveFloat] = {}
+    search: Search
+    heads: HeadRecipe
+    corruption_samples: PositiveInt | None = None
+    setups: dict[str, Setup]
+
+
+class ActiveProfile(Profile):
+    profile: Name
+    copied_from: str
+
+
+class Params(Settings):
+    loss: Loss
+    datasets: dict[str, dict[str, Any]]
+    profiles: dict[Name, Profile]
+    run: ActiveProfile
+
+    def dataset_settings(self, name: str) -> DatasetSettings:
+        """The dataset's own block, joined with what the active profile adds."""
+        check_name(name, module_names("rnc.datasets"), "datasets")
+        own, added = (
+            self.datasets.get(name, {}),
+            self.run.setups[name].prepare if name in self.run.setups else {},
+        )
+        settings = importlib.import_module(f"rnc.datasets.{name}.settings").Settings
+        for key in own:
+            check_name(key, settings.model_fields, f"datasets.{name}.{key}")
+        for key in added:
+            where = f"run.setups.{name}.prepare.{key}"
+            check_name(key, settings.model_fields, where)
+            if key in own:
+                raise UserError(f"datasets.{name}.{key} would be ignored, because {where} is set. Keep one.")
+        return settings.parse(own | added, f"datasets.{name}")
+
+    def check_names(self) -> None:
+        """Raise a UserError for any dataset, study or encoder that does not exist."""
+        for name in self.datasets | self.run.setups:
+            self.dataset_settings(name)
+        for name in self.run.datasets:
+            check_name(name, self.run.setups, "run.datasets")
+        for key in ("studies", "first_seed_only"):
+            for study in getattr(self.run, key):
+                check_name(study, get_args(Study), f"run.{key}")
+        for name, setup in self.run.setups.items():
+            check_name(setup.encoder, module_names("rnc.encoders"), f"run.setups.{name}.encoder")

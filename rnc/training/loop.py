@@ -1,0 +1,69 @@
+"""The one training loop."""
+
+import math
+from collections.abc import Iterator
+from typing import Protocol
+
+import torch
+from torch import Tensor, nn
+from torch.optim.sgd import sgd
+from tqdm import tqdm
+
+from rnc.batches import Batch
+from rnc.training.settings import Recipe
+
+
+class Batches(Protocol):
+    def __len__(self) -> int: ...
+    def epoch(self, number: int) -> Iterator[Batch]: ...
+
+
+class Trainable(Protocol):
+    def __call__(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]: ...
+    def parameters(self) -> Iterator[nn.Parameter]: ...
+    def train(self) -> object: ...
+    def after_step(self, progress: float) -> None: ...
+    def after_epoch(self) -> None: ...
+
+
+def scheduled_rate(rate: float, recipe: Recipe, epoch: int) -> float:
+    remaining = (1 + math.cos(math.pi * epoch / recipe.epochs)) / 2
+    return rate * (recipe.final_share + (1 - recipe.final_share) * remaining)
+
+
+def train_epochs(
+    objective: Trainable, batches: Batches, recipe: Recipe, rate: float, title: str
+) -> Iterator[dict[str, float]]:
+    """Train, and after each epoch yield the mean of each value that the objective returns."""
+    weights: list[Tensor] = [p for p in objective.parameters() if p.requires_grad]
+    momenta: list[Tensor | None] = [torch.zeros_like(p) for p in weights]
+    steps, step = recipe.epochs * len(batches), 0
+    with tqdm(total=steps, desc=title, unit="step", delay=2, mininterval=1, dynamic_ncols=True) as bar:
+        for epoch in range(recipe.epochs):
+            objective.train()
+            sums: dict[str, Tensor] = {}
+            for batch in batches.epoch(epoch):
+                values = objective(batch.inputs, batch.labels)
+                gradients = torch.autograd.grad(values["loss"], weights, materialize_grads=True)
+                with torch.no_grad():
+                    # The functional form: torch.optim.SGD imports the compiler, a second in every stage.
+                    sgd(
+                        weights,
+                        list(gradients),
+                        momenta,
+                        lr=scheduled_rate(rate, recipe, epoch),
+                        momentum=recipe.momentum,
+                        weight_decay=recipe.weight_decay,
+                        dampening=0,
+                        nesterov=False,
+                        maximize=False,
+                    )
+                    # Summed on the device, so that a step does not wait for the host.
+                    sums = {name: sums.get(name, 0) + value for name, value in values.items()}
+                step += 1
+                objective.after_step(step / steps)
+                bar.update()
+            objective.after_epoch()
+            means = {name: float(total) / len(batches) for name, total in sums.items()}
+            bar.set_postfix(loss=f"{means['loss']:.4g}", refresh=False)
+            yield means

@@ -1,0 +1,27 @@
+"""A quick linear read-out, to follow an encoder that trains without a head."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rnc.model import Model
+from rnc.subset import Subset
+
+_MAX_TRAIN_SAMPLES = 4096
+# Ridge penalties, as shares of the features' mean variance.
+_PENALTIES = (1e-3, 1e-2, 1e-1, 1.0)
+
+
+def probe_error(model: Model, train: Subset, val: Subset, val_features: Tensor) -> float:
+    """The validation error of a ridge regression from the features to the labels."""
+    chosen = np.random.default_rng(0).permutation(train.indices)[:_MAX_TRAIN_SAMPLES]
+    train = Subset(train.store, np.sort(chosen))
+    features, labels = model.features(train).cpu().double(), torch.from_numpy(train.labels)
+    if not features.isfinite().all():
+        return float("inf")
+    centred = features - features.mean(0)
+    queries = val_features.cpu().double() - features.mean(0)
+    gram, moments = centred.T @ centred, centred.T @ (labels - labels.mean(0))
+    ridge = gram.diagonal().mean().clamp_min(1e-30) * torch.eye(len(gram))
+    fits = (torch.linalg.solve(gram + penalty * ridge, moments) for penalty in _PENALTIES)
+    return min(float(val.errors((queries @ fit + labels.mean(0)).numpy()).mean()) for fit in fits)

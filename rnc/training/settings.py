@@ -1,0 +1,70 @@
+"""Everything that decides a training run."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from rnc.augment.settings import ViewSettings
+from rnc.heads.settings import LabelSettings
+from rnc.objectives.settings import ObjectiveSettings
+from rnc.settings import Settings
+from rnc.subset import Selection
+
+Rates = Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
+
+
+class Recipe(Settings):
+    """SGD with momentum, on a cosine schedule that steps once an epoch."""
+
+    epochs: PositiveInt
+    batch_size: Annotated[int, Field(ge=2)]
+    # The share of the learning rate that the schedule ends on.
+    final_share: Annotated[float, Field(ge=0, le=1)] = 0.001
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    weight_decay: NonNegativeFloat = 1e-4
+
+
+class HeadRecipe(Recipe):
+    """For heads on a frozen encoder."""
+
+    # Augmented views of each training sample whose features are computed.
+    views: PositiveInt
+    # All are fitted at once; validation picks the rate and the epoch.
+    rates: Rates
+
+
+class Search(Settings):
+    """Short trial runs, of which validation picks one's learning rate."""
+
+    rates: Rates
+    epochs: PositiveInt
+
+
+class Task(Settings):
+    """The data, the network and the seed."""
+
+    seed: NonNegativeInt
+    encoder: str
+    views: ViewSettings
+    labels: LabelSettings
+    selection: Selection = Selection()
+
+
+class Run(Settings):
+    """Training an encoder, with or without a head."""
+
+    task: Task
+    objective: ObjectiveSettings
+    recipe: Recipe
+    # Views of each sample in a step, where the objective's own number is not wanted.
+    view_count: PositiveInt | None = None
+    # "auto" trains the encoder in bfloat16 on hardware where that is faster.
+    precision: Literal["auto", "float32"] = "auto"
+
+
+class HeadsRun(Settings):
+    """Fitting heads on a frozen encoder."""
+
+    task: Task
+    heads: tuple[str, ...]
+    recipe: HeadRecipe
