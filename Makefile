@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+export MLFLOW_DISABLE_TELEMETRY := true
+export MLFLOW_MODEL_CATALOG_URI :=
+# Through the environment, so that no shell reads what a user typed.
+export RNC_PROFILE := $(value PROFILE)
+export RNC_SET := $(value SET)
+unexport PROFILE SET
+INSTALLED := $(VENV)/.installed
+BIN := $(VENV)/bin
+
+.PHONY: repro profile preview ui test test-quick lint bench install
+
+repro: profile
+	$(BIN)/dvc repro
+
+profile: $(INSTALLED)
+	@$(BIN)/python -m stages.graph.activate --profile="$$RNC_PROFILE" --set="$$RNC_SET"
+
+preview: profile
+	@$(BIN)/python -m stages.preview
+
+# One worker and no job runner: 430 MB instead of 2.5 GB.
+ui: $(INSTALLED)
+	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false $(BIN)/mlflow ui --workers 1 --backend-store-uri sqlite:///mlflow.db
+
+test: lint
+	$(BIN)/pytest
+
+test-quick: $(INSTALLED)
+	$(BIN)/pytest -m "not slow"
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+install: $(INSTALLED)
+
+# requirements.txt is complete. Resolving it would add the desktop OpenCV, which fails without libGL.
+$(INSTALLED): requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --no-deps -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@

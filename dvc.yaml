@@ -1,0 +1,141 @@
+# The graph. runs.yaml lists the stages of each group; `make profile` derives it from params.yaml.
+#
+# `plan` writes one job file per stage, which holds that stage's settings and the checksums of the code
+# that it imports. So each stage depends on its job file and its data, and reruns only when they change.
+vars:
+  - runs.yaml
+
+stages:
+  plan:
+    foreach: ["${profile}"]
+    do:
+      desc: Check every setting and write the job files
+      cmd: python -m stages.plan
+      deps: [params.yaml, runs.yaml, rnc, stages]
+      outs: ["outputs/${item}/jobs"]
+
+  generate:
+    foreach: ${generate}
+    do:
+      desc: Write a generated miniature in the dataset's own layout
+      cmd: &run python -m stages ${item.job}
+      deps: ["${item.job}"]
+      outs: ["${item.out}"]
+
+  survey:
+    foreach: ${survey}
+    do:
+      desc: List a local source, so that a change in it is noticed
+      cmd: *run
+      always_changed: true
+      deps: ["${item.job}"]
+      outs: ["${item.out}": {push: false}]
+
+  download:
+    foreach: ${download}
+    do:
+      desc: Fetch a dataset into data/downloads/ and write its manifest
+      cmd: *run
+      deps: ["${item.job}", "${item.source}"]
+      outs: ["${item.out}"]
+
+  prepare:
+    foreach: ${prepare}
+    do: &prepare
+      desc: Write the sample store and its data card
+      cmd: *run
+      deps: ["${item.job}", "${item.source}", "${item.manifest}"]
+      outs: ["${item.out}", "${item.card}"]
+
+  # The same, for datasets that `dvc push` must leave out: see datasets.<name>.push.
+  prepare_private:
+    foreach: ${prepare_private}
+    do:
+      <<: *prepare
+      outs: ["${item.out}": {push: false}, "${item.card}": {push: false}]
+
+  search:
+    foreach: ${search}
+    do:
+      desc: Choose a learning rate on validation
+      cmd: *run
+      deps: ["${item.job}", "${item.store}", "${item.start}"]
+      outs: ["${item.out}"]
+
+  pretrain:
+    foreach: ${pretrain}
+    do:
+      desc: Train an encoder without a head
+      cmd: *run
+      deps: ["${item.job}", "${item.store}", "${item.rate}"]
+      outs: ["${item.out}"]
+
+  baselines:
+    foreach: ${baselines}
+    do:
+      desc: Train an encoder and a head end to end
+      cmd: *run
+      deps: ["${item.job}", "${item.store}", "${item.rate}"]
+      outs: ["${item.out}"]
+
+  finetune:
+    foreach: ${finetune}
+    do:
+      desc: Go on training an encoder, with an L1 head
+      cmd: *run
+      deps: ["${item.job}", "${item.store}", "${item.rate}", "${item.start}"]
+      outs: ["${item.out}"]
+
+  heads:
+    foreach: ${heads}
+    do:
+      desc: Fit heads on a frozen encoder
+      cmd: *run
+      deps: ["${item.job}", "${item.store}", "${item.start}"]
+      outs: ["${item.out}"]
+
+  evaluate:
+    foreach: ${evaluate}
+    do:
+      desc: Measure a dataset's models on its test samples
+      cmd: *run
+      deps: ["${item.job}", "${item.store}", "${item.models}"]
+      outs: ["${item.out}"]
+
+  report:
+    foreach: ${report}
+    do:
+      desc: Write every table and figure
+      cmd: *run
+      deps: ["${item.job}", "${item.findings}"]
+      outs:
+        - ${item.out}/results.csv
+        - ${item.out}/about.md
+        - ${item.out}/report.html
+        - ${item.out}/tables
+        - ${item.out}/figures
+        - ${item.out}/plots
+      metrics:
+        - ${item.out}/metrics.json: {cache: false}
+
+plots:
+  - results/${profile}/plots/heads.csv:
+      template: results/${profile}/plots/bars.vl.json
+      title: Test error of each head
+      x: error
+      y: method
+  - results/${profile}/plots/ablation.csv:
+      template: results/${profile}/plots/bars.vl.json
+      title: Ablations
+      x: error
+      y: setting
+  - results/${profile}/plots/corruption.csv:
+      template: results/${profile}/plots/curves.vl.json
+      title: Error under corruption
+      x: severity
+      y: error
+  - results/${profile}/plots/data_efficiency.csv:
+      template: results/${profile}/plots/curves.vl.json
+      title: Error with less training data
+      x: training_size
+      y: error

@@ -1,0 +1,87 @@
+"""`make profile`: copy a profile into `run:`, apply overrides, and list its stages in runs.yaml."""
+
+import argparse
+import io
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from rnc.errors import UserError, exit_on_user_error
+from rnc.files import whole
+from rnc.plan.params import Params
+from rnc.settings import check_name
+from stages.graph.files import PARAMS, RUNS, checked_layout, load_yaml, profile_checksum, runs_text
+
+
+def activate(profile: str | None, overrides: Sequence[str]) -> None:
+    """Nothing is written unless every setting is valid."""
+    document = load_yaml(PARAMS, keep_comments=bool(profile or overrides))
+    in_run = [override for override in overrides if override.startswith("run.")]
+    for override in overrides:
+        if override not in in_run:
+            _apply(document, override)
+    if profile:
+        check_name(profile, document["profiles"], "PROFILE")
+        document["run"] = _styled(
+            {"profile": profile, "copied_from": "", **_plain(document["profiles"][profile])}
+        )
+        document["run"]["copied_from"] = profile_checksum(Params.parse(_plain(document)), profile)
+    for override in in_run:
+        _apply(document, override)
+
+    runs = runs_text(checked_layout(_plain(document)))
+    if profile or overrides:
+        yaml, text = YAML(), io.StringIO()
+        yaml.width = 4096
+        yaml.dump(document, text)
+        _write(PARAMS, text.getvalue())
+    _write(RUNS, runs)
+
+
+def _apply(document: Any, override: str) -> None:
+    key, equals, value = override.partition("=")
+    if not equals:
+        raise UserError(f"SET takes key=value, not {override!r}. Quote a value that holds spaces.")
+    *parents, last = key.split(".")
+    for depth, parent in enumerate(parents, start=1):
+        document = document.setdefault(parent, {})
+        if not isinstance(document, dict):
+            raise UserError(f"{key}: {'.'.join(parents[:depth])} holds a value, not settings.")
+    document[last] = _styled(load_yaml(value))
+
+
+def _plain(document: Any) -> Any:
+    return json.loads(json.dumps(document, default=str))
+
+
+def _styled(value: Any) -> Any:
+    """Lists, and blocks of plain values, on one line each."""
+    if not isinstance(value, dict | list):
+        return value
+    if isinstance(value, list):
+        styled: Any = CommentedSeq(map(_styled, value))
+    else:
+        styled = CommentedMap((key, _styled(item)) for key, item in value.items())
+    if isinstance(value, list) or not any(isinstance(item, dict | list) for item in value.values()):
+        styled.fa.set_flow_style()
+    return styled
+
+
+def _write(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        with whole(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--profile", help="default: keep `run:` as it is")
+    parser.add_argument("--set", type=shlex.split, default=[], help="'a.b=1 c=2'")
+    arguments = parser.parse_args()
+    with exit_on_user_error(str(PARAMS)):
+        activate(arguments.profile, arguments.set)

@@ -1,0 +1,22 @@
+"""Train an encoder. The stages pretrain, baselines and finetune differ only in their settings."""
+
+import json
+
+from rnc.store import Store
+from rnc.tracking.tracker import Tracker
+from rnc.training.encoder import train_encoder
+from rnc.training.settings import Run
+from stages._training import surroundings
+from stages.job import Job
+from stages.provenance import data_tags
+
+
+def run(job: Job, tracker: Tracker) -> None:
+    settings, store = Run.model_validate(job.settings["run"]), Store(job.path("store"))
+    rate = job.settings["rate"] or json.loads(job.path("rate").read_bytes())["rate"]
+    with tracker.run(job.title, job.settings["run"] | {"rate": rate}, data_tags(store)):
+        trained = train_encoder(settings, rate, store, curves=tracker.metrics, **surroundings(job))
+        trained.model.save(job.path("out"))
+        tracker.tags({"device": trained.model.device.type, "precision": str(trained.model.encoder.precision)})
+        tracker.metrics({"kept_epoch": trained.epoch, "kept_val_error": trained.val_error})
+    print(f"{job.title}: kept epoch {trained.epoch}, validation error {trained.val_error:.3f}")
