@@ -72,7 +72,7 @@ class LabelSpace(Settings):
 
 def _fit_axis(labels: np.ndarray, limits: tuple[float, float] | None, width: float | None) -> Axis:
     values, counts = np.unique(labels, return_counts=True)
-    low, high = limits or (values[0], values[-1])
+    low, high = limits or (float(values[0]), float(values[-1]))
     if limits and low >= high:
         raise UserError(f"Each of ranges must go from low to high; got {limits}.")
     # Constant labels have no spread. A tiny one keeps every head's prediction at the constant.

@@ -20,8 +20,8 @@ GLOBAL_CROPS, LOCAL_CROPS = 2, 6
 LOCAL_SHARE = (96 / 224) ** 2
 MOMENTUM = 0.996
 # At MOMENTUM, a short run's teacher would end near its random start. So it forgets about this many times
-# over in a run, down to the least momentum.
-TEACHER_RENEWALS, LEAST_MOMENTUM = 10, 0.9
+# over in a run. It must stay much slower than the centre, or it collapses onto a few prototypes.
+TEACHER_RENEWALS, LEAST_MOMENTUM = 2, 0.98
 
 
 class Dino(Objective):
@@ -70,20 +70,22 @@ class Dino(Objective):
 
 
 class Projection(nn.Module):
-    """Cosines between a three-layer projection and learnt prototypes, sized in proportion to the features."""
+    """Cosines between a three-layer projection and learnt prototypes."""
 
     # The prototypes stay fixed in the first epoch, which steadies the start.
     frozen: Tensor
 
     def __init__(self, dim: int) -> None:
         super().__init__()
-        hidden, bottleneck = min(4 * dim, 2048), min(dim, 256)
+        # The authors' widths from 512 features up. Beside a small encoder they would cost more than it does.
+        hidden = min(dim**2 // 128, 2048)
+        bottleneck = max(hidden // 8, 64)
         self.layers = nn.Sequential(
             *(nn.Linear(dim, hidden), nn.BatchNorm1d(hidden), nn.GELU()),
             *(nn.Linear(hidden, hidden), nn.BatchNorm1d(hidden), nn.GELU()),
             nn.Linear(hidden, bottleneck),
         )
-        self.prototypes = nn.Parameter(F.normalize(torch.randn(8 * dim, bottleneck), dim=1))
+        self.prototypes = nn.Parameter(F.normalize(torch.randn(2 * hidden, bottleneck), dim=1))
         self.register_buffer("frozen", torch.tensor(True))
 
     def forward(self, features: Tensor) -> Tensor:
@@ -100,7 +102,9 @@ def local_crops(views: Tensor) -> Tensor:
     for axis, side in enumerate(sides, 3):
         windows = windows.unfold(axis, math.ceil(side * LOCAL_SHARE ** (1 / len(sides))), 1)
         places.append(torch.randint(windows.shape[axis], (batch, LOCAL_CROPS)))
-    return windows[torch.arange(batch)[:, None], torch.arange(LOCAL_CROPS) % count, :, *places]
+    # The channels go behind the places, so that the indexed axes are the leading ones.
+    samples, sources = torch.arange(batch)[:, None], torch.arange(LOCAL_CROPS) % count
+    return windows.movedim(2, 2 + len(sides))[samples, sources, *places]
 
 
 def teacher_momentum(steps: int, progress: float) -> float:
