@@ -3,7 +3,9 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field, TypeAdapter
 
 from rnc.datasets._images import LabelledFile, is_jpeg
 from rnc.errors import UserError
@@ -13,6 +15,7 @@ from rnc.prepare.table import Table
 from rnc.store import SPLITS, Split
 
 OLDEST = 200
+_AGE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, le=OLDEST)])
 
 
 class Row(NamedTuple):
@@ -24,14 +27,15 @@ class Row(NamedTuple):
 def read_split(table: Table) -> Iterator[Row]:
     """Raises UserError at the first line that is not an age, a path and a split."""
     for line, (age, path, split) in table.rows(Row._fields):
-        whole, _, fraction = age.partition(".")
-        if not whole.isdecimal() or fraction.strip("0") or float(whole) > OLDEST:
-            raise table.error(line, f"age is {age!r}, not a whole number from 0 to {OLDEST}")
+        try:
+            years = _AGE.validate_python(float(age))
+        except ValueError:
+            raise table.error(line, f"age is {age!r}, not a whole number from 0 to {OLDEST}") from None
         if (split := split.lower()) not in SPLITS:
             raise table.error(line, f"split is {split!r}, not train, val or test")
         if not is_jpeg(path):
             raise table.error(line, f"path is {path!r}, not a JPEG's")
-        yield Row(int(whole), path.replace("\\", "/"), split)
+        yield Row(years, path.replace("\\", "/"), split)
 
 
 def write_split(path: Path, rows: Iterable[Row]) -> None:

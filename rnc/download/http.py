@@ -58,10 +58,8 @@ def digest(path: Path, algorithm: str) -> str:
     """A file's checksum in the form that `fetch` takes."""
     if algorithm == "size":
         return f"size:{path.stat().st_size}"
-    if algorithm == "git":
-        state = hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False)
-    else:
-        state = hashlib.new(algorithm, usedforsecurity=False)
+    name, prefix = ("sha1", b"blob %d\0" % path.stat().st_size) if algorithm == "git" else (algorithm, b"")
+    state = hashlib.new(name, prefix, usedforsecurity=False)
     with path.open("rb") as file:
         return f"{algorithm}:{hashlib.file_digest(file, lambda: state).hexdigest()}"
 

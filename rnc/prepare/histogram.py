@@ -38,7 +38,7 @@ def _panel(counts: np.ndarray, edges: np.ndarray, title: str, axis: str, colour:
     panel = Image.new("RGB", (_PANEL_WIDTH, _PANEL_HEIGHT), "white")
     draw, font = ImageDraw.Draw(panel), ImageFont.load_default(13)
     left, right, top, bottom = _MARGIN, _PANEL_WIDTH - _MARGIN // 2, _MARGIN, _PANEL_HEIGHT - _MARGIN
-    across = np.linspace(left, right, len(edges))
+    across = np.linspace(left, right, len(edges)).tolist()
     for start, end, count in zip(across, across[1:], counts, strict=False):
         if count:
             draw.rectangle(

@@ -29,9 +29,9 @@ def stored_image(data: bytes, short_side: int, *, min_side: int = 1) -> bytes:
 
 
 def encode_image(rgb: np.ndarray, short_side: int) -> bytes:
-    """A JPEG of uint8 pixels [height, width, 3], scaled down to `short_side` if it is larger."""
-    image = Image.fromarray(rgb)
-    return _jpeg(image.resize(_fitted(image.size, short_side), Image.Resampling.BICUBIC))
+    """A JPEG of uint8 pixels [height, width, 3] or [height, width], scaled down to `short_side` if larger."""
+    size = rgb.shape[1], rgb.shape[0]
+    return _jpeg(rgb, _fitted(size, short_side))
 
 
 def _checked_or_shrunk(image: Image.Image, data: bytes, short_side: int) -> bytes:
@@ -42,15 +42,13 @@ def _checked_or_shrunk(image: Image.Image, data: bytes, short_side: int) -> byte
         image.draft("L", (1, 1))
         image.load()
         return data
-    # A JPEG can be decoded at a half, a quarter or an eighth of its size, and need not pass through RGB.
-    # Only a JFIF file is sure to be in YCbCr.
-    drafted = image.draft("YCbCr" if "jfif" in image.info else None, size)
+    image.draft(None, size)  # A large JPEG is decoded at a half, a quarter or an eighth of its size.
+    ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):
-        image = image.point(lambda value: value / 257).convert("L")
-    elif image.mode not in ("L", "RGB", "YCbCr"):
-        image = image.convert("RGB")
-    image = image.resize(size, Image.Resampling.BICUBIC, box=drafted[1] if drafted else None)
-    return _jpeg(image if upright else ImageOps.exif_transpose(image))
+        pixels = (np.asarray(image) >> 8).astype(np.uint8)
+    else:
+        pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+    return _jpeg(pixels, size if upright else _fitted(image.size, short_side))
 
 
 def _fitted(size: tuple[int, int], short_side: int) -> tuple[int, int]:
@@ -58,6 +56,13 @@ def _fitted(size: tuple[int, int], short_side: int) -> tuple[int, int]:
     return round(size[0] * scale), round(size[1] * scale)
 
 
-def _jpeg(image: Image.Image) -> bytes:
-    image.save(encoded := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
+def _jpeg(pixels: np.ndarray, size: tuple[int, int]) -> bytes:
+    if size != (pixels.shape[1], pixels.shape[0]):
+        import cv2  # Slow to import, and small images never need it.
+
+        if pixels.shape[1] < 2 * size[0]:
+            # OpenCV averages whole pixels so much faster than parts of them that this detour pays.
+            pixels = cv2.resize(pixels, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    Image.fromarray(pixels).save(encoded := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
     return encoded.getvalue()

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -21,15 +22,15 @@ class Table:
     member: Member
 
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line number and its cells in `columns`. Case matters: `Fog` is not `fog`."""
+        """Each row's line number and its cells in `columns`. Raises UserError if the file is malformed."""
         lines = self._lines()
         header = _header(lines)
-        if missing := [column for column in columns if header.count(column) != 1]:
+        if missing := [column for column in columns if len(_places(header, column)) != 1]:
             raise UserError(
-                f"{self.name} must be comma-separated UTF-8 text whose first line names {', '.join(missing)} "
+                f"{self.name} must be a UTF-8 CSV file whose first line names {', '.join(missing)} "
                 f"once, but that line starts {','.join(header)[:80]!r}."
             )
-        places = [header.index(column) for column in columns]
+        places = [_places(header, column)[0] for column in columns]
         line, cells = 1, header
         for line, cells in lines:
             if any(cells[len(header) :]):
@@ -40,7 +41,7 @@ class Table:
             raise self.error(line, f"it has {len(cells)} cells of {len(header)}, so the file seems cut short")
 
     def has(self, column: str) -> bool:
-        return column in _header(self._lines())
+        return bool(_places(_header(self._lines()), column))
 
     def error(self, line: int, cause: str) -> UserError:
         return UserError(f"{self.name}, line {line}: {cause}. Correct that line or fetch the file again.")
@@ -48,7 +49,10 @@ class Table:
     def _lines(self) -> Iterator[tuple[int, list[str]]]:
         # Stray bytes are expected in columns and in parts of names that nothing reads.
         with io.TextIOWrapper(self.member.open(), "utf-8-sig", "replace", newline="") as text:
-            reader = csv.reader(text, skipinitialspace=True)
+            first = text.readline()
+            reader = csv.reader(
+                chain([first], text), delimiter=max(",;\t", key=first.count), skipinitialspace=True
+            )
             try:
                 for cells in reader:
                     if any(map(str.strip, cells)):
@@ -59,6 +63,12 @@ class Table:
 
 def _header(lines: Iterator[tuple[int, list[str]]]) -> list[str]:
     return [cell.strip() for cell in next(lines, (0, []))[1]]
+
+
+def _places(header: list[str], column: str) -> list[int]:
+    """The exact spelling comes first: SkyFinder has both `Fog` and `fog`."""
+    alike = [place for place, name in enumerate(header) if name.lower() == column.lower()]
+    return [place for place in alike if header[place] == column] or alike
 
 
 def side_table(files: Files, settings: BaseModel, key: str) -> Table:

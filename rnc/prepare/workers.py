@@ -17,7 +17,9 @@ Convert: TypeAlias = Callable[[Job], Iterable[Sample | LeftOut | Note]]
 _TASKS_WORTH_A_POOL = 24
 # Beyond this the one writer is the limit, and each further worker only costs memory.
 _MOST_WORKERS = 8
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
 # What would make an error's text differ between machines or runs: folders and memory addresses.
 _PARTICULARS = re.compile(r"(?<![\w.])/(?:[^/'\"\n]+/)+| at 0x[0-9a-f]+")
 

@@ -51,6 +51,13 @@ def test_every_kind_of_file_shows_the_same_picture(mode, format, options, short_
     assert assert_shows(stored_image(saved(image, format, **options), short_side), image) == size
 
 
+@pytest.mark.parametrize("short_side", [110, 90, 40])
+def test_fine_stripes_blend_and_do_not_beat(short_side):
+    stripes = np.tile(np.array([0, 255], np.uint8), (160, 100))
+    small = np.array(Image.open(BytesIO(encode_image(stripes, short_side))))
+    assert small.std() < 40
+
+
 def test_sixteen_bits_are_scaled_and_not_clipped():
     grey = picture().convert("L")
     assert_shows(stored_image(saved(Image.fromarray(np.array(grey, np.uint16) * 257), "PNG"), 100), grey)

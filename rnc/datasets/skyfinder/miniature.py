@@ -28,6 +28,7 @@ HEADER = (
 _FRAMES_A_DAY = 3
 # What is wrong with the frames that each camera has beyond its share of `size`.
 _DIRT = {1093: ["sentinel", "no row"], 4795: ["blank", "no image"], 8438: ["truncated", "truncated"]}
+_GAPS: dict[str, dict[str, object]] = {"sentinel": {"TempM": -9999}, "blank": {"TempM": "", "TempI": ""}}
 
 
 def generate(folder: Path, size: int, seed: int) -> None:
@@ -49,11 +50,7 @@ def generate(folder: Path, size: int, seed: int) -> None:
                         data = truncated(image) if kind == "truncated" else image
                         archive.writestr(zipfile.ZipInfo(f"{inner}/{name}"), data, zipfile.ZIP_DEFLATED)
                     if kind != "no row":
-                        gap = {
-                            "sentinel": {"TempM": -9999, "TempI": -9999},
-                            "blank": {"TempM": "", "TempI": ""},
-                        }
-                        table.writerow(_row(name, camera, local, offset, degrees) | gap.get(kind, {}))
+                        table.writerow(_row(name, camera, local, offset, degrees) | _GAPS.get(kind, {}))
     with zipfile.ZipFile(folder / "skyfinder_masks.zip", "w") as archive:
         for camera in CAMERAS:
             archive.writestr(zipfile.ZipInfo(f"skyfinder_masks/{camera}.png"), placeholder())

@@ -102,6 +102,8 @@ def test_no_single_reading_is_no_label(tmp_path, cells):
         f'\ufeffTempM,CamId,Filename\r\n\r\n"-3.5", 858.0 ,{NAME}\r\n,,\r\n',
         f"Filename,CamId,TempM,Metar\n{NAME},858,-3.5,3\xb0C\n".encode("latin-1"),
         f"Filename,CamId,TempM\n{NAME},858,-3.5\n{NAME},858,-3.50",
+        f"FILENAME;CAMID;TEMPM\n{NAME};858;-3.5\n",
+        f"Filename\tCamId\ttempm\tTempM\n{NAME}\t858\t1\t-3.5\n",
     ],
 )
 def test_tables_as_they_get_saved(tmp_path, table):
@@ -111,13 +113,13 @@ def test_tables_as_they_get_saved(tmp_path, table):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (f"Filename;CamId;TempM\n{NAME};858;1\n", "comma-separated"),
+        (f"Filename;CamId;TempM\n{NAME};858;1,5\n", "line 2: TempM is '1,5'"),
         (f"Filename,CamId,TempI\n{NAME},858,1\n", "names TempM"),
         (f'Filename,CamId,TempM\n{NAME},858,"3,5"\n', "line 2: TempM is '3,5'"),
         (f"Filename,CamId,TempM\n{NAME},858,3,5\n", "line 2: it has 4 cells"),
         (f"Filename,CamId,TempM,TempI\n{NAME},858,1", "line 2: it has 3 cells"),
         (f"Filename,CamId,TempM\n{NAME},75,1\n", r"no rows for the cameras \[858\]"),
-        ("", "comma-separated"),
+        ("", "must be a UTF-8 CSV"),
     ],
 )
 def test_a_table_that_cannot_be_trusted_says_where(tmp_path, table, message):
