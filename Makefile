@@ -13,7 +13,7 @@ BIN := $(VENV)/bin
 .PHONY: repro profile preview ui test test-quick lint bench install
 
 repro: profile
-	$(BIN)/dvc repro
+	$(if $(JOBS),$(BIN)/python -m stages.graph.parallel "$$JOBS",$(BIN)/dvc repro)
 
 profile: $(INSTALLED)
 	@$(BIN)/python -m stages.graph.activate --profile="$$RNC_PROFILE" --set="$$RNC_SET"

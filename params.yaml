@@ -42,8 +42,10 @@ profiles:
       momentum: 0.9
       weight_decay: 0.0001
     rates: {}  # fixed learning rates by method; any other is searched. Published for AgeDB: l1 0.2, rnc 0.5
-    search:  # ASSUMED: the grid, and that short trials rank the rates as full runs would
-      rates: [0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0]
+    weights: {}  # fixed weights of ranksim, ordinal_entropy and rnc_regulariser; any other is searched with the rate
+    search:  # ASSUMED: the grids, and that short trials rank them as full runs would
+      rates: [0.0003, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0, 3.0]
+      weights: [0.01, 1, 100]
       epochs: 40
     heads:  # on a frozen encoder
       epochs: 100
@@ -65,7 +67,7 @@ profiles:
           corruption: [l1, rnc(l1)]  # ASSUMED: all 19 types
           transfer:
             imdb_wiki_32k_to_agedb: {source: imdb_wiki, source_selection: {train_size: 32000}}
-          ablation:  # ASSUMED: the values of tau, batch_size and projection, and the regulariser's weight of 1
+          ablation:  # ASSUMED: the values of tau, batch_size and projection
           - positives=0.25
           - positives=0.5
           - positives=0.75
@@ -137,7 +139,7 @@ profiles:
     first_seed_only: [ablation]
     recipe: {epochs: 60, batch_size: 128}
     rates: {}
-    search: {rates: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0], epochs: 20}
+    search: {rates: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0], weights: [0.01, 0.1, 1], epochs: 20}
     heads: {epochs: 40, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 8, rates: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0]}
     setups:
       skyfinder:
@@ -176,7 +178,8 @@ profiles:
     corruption_samples: 32
     recipe: {epochs: 15, batch_size: 64}
     # huber is left out, so that the search runs too.
-    rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.01, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03}
+    rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03}
+    weights: {ranksim: 0.01}
     search: {rates: [0.01, 0.1], epochs: 3}
     heads: {epochs: 20, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 2, rates: [0.001, 0.01, 0.1, 1.0]}
     setups:
@@ -235,14 +238,15 @@ profiles:
 # The active profile, which is what runs. `make profile PROFILE=...` replaces this block with a copy of one above.
 run:
   profile: smoke
-  copied_from: profile-02bf2fadde33
+  copied_from: profile-ed55b84e4053
   generated_samples: 560
   datasets: [agedb, imdb_wiki, tuab, mpiifacegaze, skyfinder]
   studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, spurious, ablation, controls]
   seeds: [0]
   corruption_samples: 32
   recipe: {epochs: 15, batch_size: 64}
-  rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.01, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03}
+  rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03}
+  weights: {ranksim: 0.01}
   search:
     rates: [0.01, 0.1]
     epochs: 3

@@ -13,7 +13,7 @@ from pydantic_core import PydanticCustomError
 from rnc.errors import UserError
 
 # Every package of named parts may keep its shared code under these module names.
-_SHARED_MODULES = {"base", "settings"}
+_SHARED_MODULES = {"base", "settings", "space"}
 
 
 class Settings(BaseModel):

@@ -33,7 +33,10 @@ class Selection(Settings):
     def subset(self, store: Store, split: Split) -> "Subset":
         indices = store.indices(split)
         for name, members in self.groups.items():
-            indices = indices[np.isin(store.group(name)[indices], members)]
+            group = store.group(name)
+            if absent := sorted(set(members) - set(group)):
+                raise UserError(f"{store.info.dataset} has no {name} {' or '.join(absent)}.")
+            indices = indices[np.isin(group[indices], members)]
         if split != "test":
             indices = indices[~self.is_held_out(store.labels[indices])]
         if not len(indices):
@@ -41,7 +44,7 @@ class Selection(Settings):
         if split == "train" and self.train_size:
             if self.train_size > len(indices):
                 raise UserError(
-                    f"train_size is {self.train_size}, but {store.info.dataset} has {len(indices)} to train on."
+                    f"train_size is {self.train_size}, but {store.info.dataset} has {len(indices)} for it."
                 )
             place = np.random.default_rng(_SUBSET_SEED).permutation(len(store))[indices]
             indices = np.sort(indices[np.argsort(place)[: self.train_size]])

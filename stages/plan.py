@@ -16,7 +16,7 @@ def main() -> None:
             f"these settings need other stages than {RUNS} lists. Run `make profile`, then repeat."
         )
     for stage in layout.stages():
-        code = code_checksums([f"stages.{stage.module}", *stage.named])
+        code = code_checksums(["stages.__main__", f"stages.{stage.module}", *stage.named])
         title = " ".join(stage.subject) or stage.module
         job = Job(stage.module, layout.profile, title, stage.settings, stage.paths, code)
         write_json(Path(job_file(layout.profile, stage)), asdict(job))

@@ -14,9 +14,8 @@ def run(job: Job, tracker: Tracker) -> None:
     store = Store(job.path("store"))
     with tracker.run(f"{job.title} rate search", job.settings, data_tags(store)):
         errors = search_rates(settings, search, store, **surroundings(job))
-        rate = next(iter(errors))
-        write_json(job.path("out"), {"rate": rate, "val_errors": errors})
-        tracker.metrics(
-            {"rate": rate} | {f"val_error_at_{tried:g}": error for tried, error in errors.items()}
-        )
-    print(f"{job.title}: rate {rate:g};", ", ".join(f"{r:g} gave {errors[r]:.3f}" for r in sorted(errors)))
+        best = min(errors, key=errors.__getitem__)
+        tried = {str(trial): error for trial, error in errors.items()}
+        write_json(job.path("out"), best._asdict() | {"val_errors": tried})
+        tracker.metrics({"rate": best.rate} | {f"val_error/{trial}": error for trial, error in tried.items()})
+    print(f"{job.title}: {best}.", ", ".join(f"{trial} gave {error:.3f}" for trial, error in tried.items()))

@@ -13,8 +13,10 @@ from stages.provenance import data_tags
 
 def run(job: Job, tracker: Tracker) -> None:
     settings, store = Run.model_validate(job.settings["run"]), Store(job.path("store"))
-    rate = job.settings["rate"] or json.loads(job.path("rate").read_bytes())["rate"]
-    with tracker.run(job.title, job.settings["run"] | {"rate": rate}, data_tags(store)):
+    if (rate := job.settings["rate"]) is None:
+        searched = json.loads(job.path("rate").read_bytes())
+        rate, settings = searched["rate"], settings.with_weight(searched["weight"])
+    with tracker.run(job.title, settings.model_dump(mode="json") | {"rate": rate}, data_tags(store)):
         trained = train_encoder(settings, rate, store, curves=tracker.metrics, **surroundings(job))
         trained.model.save(job.path("out"))
         tracker.tags({"device": trained.model.device.type, "precision": str(trained.model.encoder.precision)})

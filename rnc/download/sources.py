@@ -31,7 +31,7 @@ def listing(path: Path) -> list[list[str | int]]:
 
 def survey(settings: DatasetSettings, root: Path) -> dict[str, list[list[str | int]]]:
     """The listing of each local path among the settings. It changes when they do."""
-    places = _places(settings)
+    places = checked_places(settings)
     return {key: listing(_local(key, place, root)) for key, place in places.items() if not is_address(place)}
 
 
@@ -39,7 +39,7 @@ def obtain(name: str, settings: DatasetSettings, root: Path, downloads: Path) ->
     """Download what the settings give as addresses, check that the rest exists, and return a manifest."""
     from rnc.download.http import digest, fetch
 
-    places, manifest = _places(settings), dict[str, Any]()
+    places, manifest = checked_places(settings), dict[str, Any]()
     for key, place in places.items():
         if not is_address(place):
             _local(key, place, root)
@@ -103,7 +103,7 @@ def _part(name: str, part: str) -> ModuleType:
     return importlib.import_module(f"{named_module('rnc.datasets', name).__name__}.{part}")
 
 
-def _places(settings: DatasetSettings) -> dict[str, str]:
+def checked_places(settings: DatasetSettings) -> dict[str, str]:
     places = {key: getattr(settings, key) for key in ("source", *side_files(settings))}
     for key, place in places.items():
         if has_password(place):
@@ -115,7 +115,7 @@ def _places(settings: DatasetSettings) -> dict[str, str]:
 
 
 def _source(settings: DatasetSettings, root: Path, downloads: Path) -> Path:
-    place = _places(settings)["source"]
+    place = checked_places(settings)["source"]
     return _kept("source", place, downloads) if is_address(place) else _local("source", place, root)
 
 

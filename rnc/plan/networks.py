@@ -1,4 +1,4 @@
-"""The networks that the studies ask for. Each has a name, and is trained once however often it is asked for."""
+"""The networks that the studies ask for. Each is trained once, however often it is asked for."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -9,10 +9,12 @@ from rnc.objectives.settings import ObjectiveSettings
 from rnc.plan.params import Params
 from rnc.settings import check_name, module_names
 from rnc.subset import Selection
-from rnc.training.settings import HeadsRun, Run, Task
+from rnc.training.settings import HeadsRun, Run, Search, Task
 
 # Objectives that are trained beside an L1 head. The other ones train without a head.
 _REGULARISERS = ("lds_fds", "ranksim", "ordinal_entropy")
+# Methods that weigh a regulariser against the head's loss, and their objectives.
+_WEIGHTED = {"ranksim": "ranksim", "ordinal_entropy": "ordinal_entropy", "rnc_regulariser": "rnc"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Variant:
 
 @dataclass(frozen=True)
 class Trained:
-    """An encoder to train. Runs that differ only in their seed are one `family`, and share a learning rate."""
+    """An encoder to train. Runs that differ only in their seed are one `family`, with one learning rate."""
 
     dataset: str
     family: str
@@ -49,6 +51,12 @@ class Trained:
     @property
     def name(self) -> str:
         return f"{self.family}-seed{self.run.task.seed}"
+
+    def search(self, profile_search: Search) -> Search:
+        """The profile's search, less its weights unless this run has one to choose."""
+        objective = self.run.objective
+        is_open = objective.head and objective.name in _WEIGHTED.values() and objective.weight is None
+        return profile_search if is_open else profile_search.model_copy(update={"weights": ()})
 
 
 @dataclass(frozen=True)
@@ -80,9 +88,11 @@ class Networks:
         self.probed: dict[tuple[str, str], Probed] = {}
         for method in self.profile.rates:
             check_name(method, self.methods, f"run.rates.{method}")
+        for method in self.profile.weights:
+            check_name(method, _WEIGHTED, f"run.weights.{method}")
 
     def train(self, method: str, variant: Variant, start: Trained | None = None) -> Trained:
-        objective: dict[str, Any] = self.methods[method]
+        objective: dict[str, Any] = {**self.methods[method], "weight": self.profile.weights.get(method)}
         if objective["name"] == "rnc":
             objective = objective | self.params.loss.model_dump()
         recipe = self.profile.recipe.model_dump() | variant.changes.get("recipe", {})

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 
 from rnc.augment.settings import ViewSettings
 from rnc.datasets.settings import DatasetSettings
+from rnc.download.sources import checked_places
 from rnc.errors import UserError
 from rnc.evaluation.entries import Study
 from rnc.heads.settings import LabelSettings
@@ -74,6 +75,7 @@ class Profile(Settings):
     precision: Literal["auto", "float32"] = "auto"
     recipe: Recipe
     rates: dict[str, PositiveFloat] = {}
+    weights: dict[str, PositiveFloat] = {}
     search: Search
     heads: HeadRecipe
     corruption_samples: PositiveInt | None = None
@@ -106,7 +108,9 @@ class Params(Settings):
             check_name(key, settings.model_fields, where)
             if key in own:
                 raise UserError(f"datasets.{name}.{key} would be ignored, because {where} is set. Keep one.")
-        return settings.parse(own | added, f"datasets.{name}")
+        parsed = settings.parse(own | added, f"datasets.{name}")
+        checked_places(parsed)
+        return parsed
 
     def check_names(self) -> None:
         """Raise a UserError for any dataset, study or encoder that does not exist."""

@@ -19,7 +19,7 @@ WRITER = (sys.executable, "-m", "rnc.tracking.writer")
 
 
 class Tracker:
-    """Runs of one experiment, one after the other. `home` holds mlflow.db, unless MLFLOW_TRACKING_URI is set."""
+    """Runs of one experiment, in turn. `home` holds mlflow.db, unless MLFLOW_TRACKING_URI is set."""
 
     def __init__(self, home: Path, experiment: str, tags: Mapping[str, str]) -> None:
         self._experiment, self._tags, self._command = experiment, tags, [*WRITER, str(home)]

@@ -60,7 +60,7 @@ class RateSweep(nn.Module):
         self.loss, self.weight_decay = head.loss, weight_decay
         self.rates = head.linear.weight.new_tensor(rates)
         self.weight = nn.Parameter(self.rates.new_zeros(len(rates), *head.linear.weight.shape))
-        self.bias = nn.Parameter(self.rates.new_zeros(len(rates), 1, head.linear.out_features))
+        self.bias = nn.Parameter(head.linear.bias.detach().repeat(len(rates), 1, 1))
 
     def outputs(self, features: Tensor) -> Tensor:
         """[rates * samples, outputs]"""

@@ -38,6 +38,8 @@ class Search(Settings):
 
     rates: Rates
     epochs: PositiveInt
+    # Tried with each rate, for a regulariser whose weight is not set.
+    weights: tuple[PositiveFloat, ...] = ()
 
 
 class Task(Settings):
@@ -60,6 +62,9 @@ class Run(Settings):
     view_count: PositiveInt | None = None
     # "auto" trains the encoder in bfloat16 on hardware where that is faster.
     precision: Literal["auto", "float32"] = "auto"
+
+    def with_weight(self, weight: float | None) -> "Run":
+        return self.model_copy(update={"objective": self.objective.model_copy(update={"weight": weight})})
 
 
 class HeadsRun(Settings):

@@ -9,7 +9,6 @@ from rnc.plan.params import Params
 from rnc.plan.protocol import notes, paper_protocol
 from rnc.plan.studies import Plan
 
-
 # The `foreach` groups of dvc.yaml.
 GROUPS = (
     *("generate", "survey", "download", "prepare", "prepare_private", "search"),
@@ -86,7 +85,9 @@ class Layout:
         yield Stage(group, "prepare", subject, job, paths, [f"{package}.settings", f"{package}.reader"])
 
     def _search(self, network: Trained) -> Stage:
-        settings = self._run(network) | {"search": self.params.run.search.model_dump(mode="json")}
+        settings = self._run(network) | {
+            "search": network.search(self.params.run.search).model_dump(mode="json")
+        }
         paths = self._inputs(network) | {"out": self._rate(network)}
         return Stage("search", "search", (network.dataset, network.family), settings, paths, _named(network))
 

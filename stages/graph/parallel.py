@@ -1,0 +1,63 @@
+"""`make repro JOBS=N`: run ready stages side by side. DVC still decides what each depends on and reruns."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from graphlib import TopologicalSorter
+
+from dvc.repo import Repo
+from joblib import cpu_count
+
+DVC = (sys.executable, "-m", "dvc")
+
+
+def stale_graph() -> dict[str, set[str]]:
+    """Each stage that may have to run, with those of them that it waits for."""
+    with Repo() as repo:
+        needs = {s.addressing: {n.addressing for n in repo.index.graph[s]} for s in repo.index.stages}
+        stale = set(repo.status())
+    for name in TopologicalSorter(needs).static_order():
+        if needs[name] & stale:
+            stale.add(name)
+    return {name: upstream & stale for name, upstream in needs.items() if name in stale}
+
+
+def slot_environment(slot: int, jobs: int) -> dict[str, str]:
+    """A share of the cores, and one of the GPUs that CUDA_VISIBLE_DEVICES lists."""
+    environment = {"OMP_NUM_THREADS": str(max(cpu_count() // jobs, 1)), **os.environ}
+    if gpus := environment.get("CUDA_VISIBLE_DEVICES"):
+        environment["CUDA_VISIBLE_DEVICES"] = gpus.split(",")[slot % len(gpus.split(","))]
+    return environment
+
+
+def reproduce(jobs: int) -> int:
+    """After a failure no stage starts, and the running ones finish. Returns the exit status."""
+    # These are quick, and what they write decides which other stages are stale.
+    if status := subprocess.call([*DVC, "repro", "plan", "survey"]):
+        return status
+
+    order = TopologicalSorter(stale_graph())
+    order.prepare()
+    ready: list[str] = []
+    running: dict[Future[int], tuple[str, int]] = {}
+    with ThreadPoolExecutor(jobs) as pool:
+        while running or (order.is_active() and not status):
+            ready += order.get_ready()
+            for slot in set(range(jobs)) - {slot for _, slot in running.values()}:
+                if ready and not status:
+                    command = [*DVC, "--wait-for-lock", "repro", "--single-item", name := ready.pop(0)]
+                    running[pool.submit(subprocess.call, command, env=slot_environment(slot, jobs))] = (
+                        name,
+                        slot,
+                    )
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                order.done(running.pop(future)[0])
+                status = status or future.result()
+    return status
+
+
+if __name__ == "__main__":
+    if not sys.argv[1].isdecimal() or int(sys.argv[1]) < 1:
+        sys.exit(f"JOBS must be a whole number of at least 1, not {sys.argv[1]!r}.")
+    sys.exit(reproduce(int(sys.argv[1])))

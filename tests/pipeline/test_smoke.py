@@ -1,0 +1,148 @@
+"""One forced run of the whole smoke profile. Its data is generated, so none of this bears on the paper."""
+
+import math
+from pathlib import Path
+from typing import get_args
+
+import pytest
+import torch
+
+from rnc.evaluation.entries import Study
+from rnc.settings import module_names
+from rnc.store import Store
+from rnc.subset import Selection
+from rnc.training.encoder import assemble
+from rnc.training.loop import train_epochs
+from stages.graph.activate import activate
+from stages.graph.code import OBSERVERS
+from stages.graph.files import PARAMS, checked_layout, load_yaml
+from tests.pipeline.workspace import Workspace, stages_run
+
+pytestmark = pytest.mark.slow
+
+DATASETS = module_names("rnc.datasets")
+# Notes beside itself which files each stage really imported.
+IMPORT_RECORDER = """
+import atexit, pathlib, sys
+
+@atexit.register
+def record():
+    if sys.orig_argv[1:3] == ["-m", "stages"]:
+        files = [m.__file__ for n, m in list(sys.modules.items()) if n.startswith(("rnc", "stages"))]
+        pathlib.Path(__file__).with_name(pathlib.Path(sys.argv[1]).name).write_text("\\n".join(files))
+"""
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    workspace, recorder = Workspace(tmp_path_factory.mktemp("smoke")), tmp_path_factory.mktemp("imports")
+    (recorder / "sitecustomize.py").write_text(IMPORT_RECORDER)
+    workspace.environment["PYTHONPATH"] = str(recorder)
+    workspace.make("profile", "PROFILE=smoke")
+    workspace.run("dvc", "repro", "--force")
+    return workspace
+
+
+def errors(smoke, dataset):
+    rows = smoke.results().query("dataset == @dataset and metric in ('mae', 'angular')")
+    return rows.set_index(["study", "method", "setting"])["value"]
+
+
+@pytest.mark.parametrize("dataset", DATASETS)
+def test_rnc_beats_the_median_and_the_untrained_encoder(smoke, dataset):
+    controls = errors(smoke, dataset)["controls"].droplevel("setting")
+    assert controls["rnc(l1)"] < 0.8 * min(controls["median"], controls["untrained(l1)"])
+
+
+@pytest.mark.parametrize("dataset", ["agedb", "mpiifacegaze", "skyfinder"])
+def test_every_method_beats_the_untrained_encoder(smoke, dataset):
+    rows = errors(smoke, dataset)
+    compared = rows[rows.index.isin(["heads", "methods", "ablation"], level="study")]
+    assert len(compared) > 2
+    assert compared[compared >= rows["controls", "untrained(l1)", "default"]].to_dict() == {}
+
+
+def test_every_study_table_and_figure_is_written_and_marked_as_generated(smoke):
+    results, folder = smoke.results(), smoke.path / "results/smoke"
+    assert list(results) == ["study", "dataset", "method", "setting", "seed", "metric", "value"]
+    assert set(results.study) == set(get_args(Study))
+    assert results.value.map(math.isfinite).all()
+    assert results.query("study == 'heads' and dataset == 'skyfinder'").method.nunique() == 14
+    tables = list(folder.glob("tables/*"))
+    assert len(tables) == 3 * 14
+    assert len(list(folder.glob("figures/*"))) == 2 * 8
+    for file in [*tables, *folder.glob("cards/*/card.md"), folder / "metrics.json", folder / "report.html"]:
+        assert "generated" in file.read_text().lower(), file
+
+
+def test_mlflow_has_every_run_with_its_origin(smoke):
+    client, runs = smoke.mlflow_runs()
+    by_name = {run.info.run_name: run for run in runs}
+    commit = smoke.run("git", "rev-parse", "HEAD").strip()
+    for run in runs:
+        tags = run.data.tags
+        assert (run.info.status, tags["data"], tags["mlflow.source.git.commit"]) == (
+            "FINISHED",
+            "generated",
+            commit,
+        )
+    models = smoke.path.glob("outputs/smoke/models/*/*")
+    assert {f"{model.parent.name} {model.name}" for model in models} < by_name.keys()
+    measured = smoke.results().itertuples()
+    assert {f"{row.dataset} {row.study}: {row.method} seed{row.seed}" for row in measured} < by_name.keys()
+
+    rnc = by_name["skyfinder rnc-seed0"]
+    assert rnc.data.tags["data.hash"] == Store(smoke.path / "data/smoke/skyfinder/store.h5").digest
+    assert rnc.data.metrics["lower_bound"] < rnc.data.metrics["loss"] < rnc.data.metrics["collapsed"]
+    assert "val_probe_error" in rnc.data.metrics
+    assert len(client.get_metric_history(rnc.info.run_id, "loss")) == int(rnc.data.params["recipe.epochs"])
+    tables = client.list_artifacts(by_name["summary"].info.run_id, "tables")
+    assert "tables/heads.md" in {artifact.path for artifact in tables}
+
+
+def test_each_job_file_lists_all_the_code_that_its_stage_imported(smoke):
+    for job in (smoke.path / "outputs/smoke/jobs").iterdir():
+        recorded = Path(smoke.environment["PYTHONPATH"], job.name).read_text().splitlines()
+        imported = {str(Path(file).relative_to(smoke.path)) for file in recorded}
+        assert "stages/job.py" in imported
+        unlisted = imported - smoke.json(job)["code"].keys()
+        assert not [name for name in unlisted if not name.startswith(OBSERVERS)], job.name
+
+
+def test_a_second_run_recomputes_nothing(smoke):
+    assert stages_run(smoke.make("repro")) == set()
+
+
+def test_dvc_shows_the_plots(smoke):
+    smoke.run("dvc", "plots", "show")
+    assert "rnc(l1)" in (smoke.path / "dvc_plots/index.html").read_text()
+
+
+def test_preview_lists_the_runs_and_a_time(smoke):
+    output = smoke.make("preview")
+    assert "skyfinder: prepared" in output
+    assert "rate searched" in output
+    assert "takes about" in output
+
+
+def test_each_configuration_of_the_paper_takes_a_step_on_the_miniatures(smoke, tmp_path, monkeypatch):
+    """With the paper's encoders, objectives and bins, on small views and batches."""
+    (tmp_path / PARAMS).write_bytes((smoke.path / PARAMS).read_bytes())
+    monkeypatch.chdir(tmp_path)
+    activate("paper", ["run.seeds=[0]"])
+    stores = {name: Store(smoke.path / f"data/smoke/{name}/store.h5") for name in DATASETS}
+    distinct = {}
+    for network in checked_layout(load_yaml(PARAMS)).plan.trained:
+        task, size = network.run.task, 256 if network.dataset == "tuab" else 32
+        selection = Selection(train_size=4, held_out=task.selection.held_out)
+        task = task.model_copy(
+            update={"selection": selection, "views": task.views.model_copy(update={"size": size})}
+        )
+        run = network.run.model_copy(update={"task": task, "precision": "float32"})
+        distinct[network.dataset, run.model_dump_json(exclude={"recipe"})] = run
+    assert len(distinct) > 60
+    for (dataset, description), run in distinct.items():
+        objective, batches = assemble(run, stores[dataset], None, torch.device("cpu"))
+        assert math.isfinite(next(train_epochs(objective, batches, run.recipe, 0.01, ""))["loss"]), (
+            description
+        )
