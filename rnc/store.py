@@ -1,4 +1,4 @@
-"""The sample store: one HDF5 file per dataset, whatever its source. docs/formats.md gives the layout."""
+"""The sample store: one HDF5 file per dataset, whatever its source. docs/architecture.md gives the layout."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping

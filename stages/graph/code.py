@@ -44,7 +44,8 @@ def _files(module: str) -> list[Path]:
 def _imported(file: Path) -> list[Path]:
     if file.suffix != ".py":
         return []
-    modules, nodes = [], [*ast.parse(file.read_bytes(), file).body]
+    modules: list[str] = []
+    nodes: list[ast.AST] = [ast.parse(file.read_bytes(), file)]
     while nodes:
         node = nodes.pop()
         if isinstance(node, ast.Import):
