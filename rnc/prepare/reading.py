@@ -46,6 +46,8 @@ class Reading:
     left_out: Sequence[LeftOut] = field(default_factory=list)
     # Many for single images, one for a long recording. It bounds the memory in flight.
     jobs_per_task: int = 64
+    # The most that one worker takes on the real distribution. It bounds the number of workers.
+    worker_megabytes: int = 120
     # Writes extra files into the card's folder, and returns Markdown for the card.
     describe: Callable[[Sequence[Note], Path], str] | None = None
 

@@ -17,6 +17,8 @@ Convert: TypeAlias = Callable[[Job], Iterable[Sample | LeftOut | Note]]
 _TASKS_WORTH_A_POOL = 24
 # Beyond this the one writer is the limit, and each further worker only costs memory.
 _MOST_WORKERS = 8
+# Of a stage's 2 GB. The rest is for the process that lists and writes.
+_MEGABYTES_FOR_WORKERS = 1400
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -27,7 +29,7 @@ _worker_convert: Convert
 
 
 def outcomes(reading: Reading, workers: int | None) -> Generator[Outcome, None, None]:
-    """What each job gave, in the order of the jobs. `workers=None` chooses by the cores and the work."""
+    """What each job gave, in the order of the jobs. `workers=None` chooses by cores, memory and work."""
     step = reading.jobs_per_task
     tasks = [reading.jobs[start : start + step] for start in range(0, len(reading.jobs), step)]
     if workers is None and step > 1 and len(tasks) < _TASKS_WORTH_A_POOL:
@@ -35,7 +37,7 @@ def outcomes(reading: Reading, workers: int | None) -> Generator[Outcome, None, 
     if workers is None:
         from joblib import cpu_count
 
-        workers = min(cpu_count(), _MOST_WORKERS)
+        workers = min(cpu_count(), _MOST_WORKERS, _MEGABYTES_FOR_WORKERS // reading.worker_megabytes)
     if min(workers, len(tasks)) > 1:
         yield from _pooled(reading.convert, tasks, min(workers, len(tasks)))
     else:

@@ -1,5 +1,6 @@
 import csv
 import json
+import multiprocessing
 import os
 
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 from rnc.errors import UserError
 from rnc.prepare.build import prepare
 from rnc.prepare.reading import Job, LeftOut, Reading
+from rnc.prepare.workers import outcomes
 from rnc.store import Store, StoreInfo
 from tests.prepare.conversions import convert
 
@@ -71,6 +73,15 @@ def test_workers_change_no_byte(tmp_path):
         run(tmp_path / str(workers), {7: "raises"}, count=300, workers=workers, describe=describe)
     assert contents(tmp_path / "1") == contents(tmp_path / "2")
     assert processes[0] == {os.getpid()} and os.getpid() not in processes[1]
+
+
+@pytest.mark.parametrize(("megabytes", "workers"), [(700, 2), (3000, 0)])
+def test_many_cores_start_no_more_workers_than_fit_in_memory(monkeypatch, megabytes, workers):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
+    jobs, others = [Job(str(n), None) for n in range(9)], set(multiprocessing.active_children())
+    reading = Reading(INFO, jobs, convert, jobs_per_task=1, worker_megabytes=megabytes)
+    running = [len(set(multiprocessing.active_children()) - others) for _ in outcomes(reading, None)]
+    assert running == [workers] * 9
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,9 @@ def read(source: Path, settings: Settings) -> Reading:
         (row._replace(path=row.path.translate(accents)) for row in rows), files, _key, _groups
     )
     password = working_password([job.details.member for job in jobs])
-    return Reading(INFO, jobs, ImageConverter(settings.stored_size, password), left_out, describe=_describe)
+    convert = ImageConverter(settings.stored_size, password)
+    # Each worker loads Numba to decrypt.
+    return Reading(INFO, jobs, convert, left_out, worker_megabytes=240, describe=_describe)
 
 
 def _key(name: str) -> str:

@@ -25,8 +25,11 @@ def convert(stored_size: int, job: Job) -> Iterator[Sample | LeftOut]:
             raise ValueError(f"faces of shape {faces.shape} do not go with labels of shape {labels.shape}")
         gazes = np.degrees(labels.reshape(len(faces), -1)[:, :2].astype(float))
         step = _slice_length(faces)
+        # One buffer, or the last slice would still be held while the next is read.
+        buffer = np.empty((min(step, len(faces)), *faces.shape[1:]), faces.dtype)
         for start in range(0, len(faces), step):
-            for number, face in enumerate(faces[start : start + step], start):
+            faces.read_direct(part := buffer[: len(faces) - start], np.s_[start : start + len(part)])
+            for number, face in enumerate(part, start):
                 name, (pitch, yaw) = f"{person}/{number:04}", gazes[number].tolist()
                 # Written so that NaN fails too.
                 if not (abs(pitch) <= 90 and abs(yaw) <= 180):

@@ -37,7 +37,8 @@ def read(source: Path, settings: Settings) -> Reading:
         people = [
             Job(name, (files.member(name), person, splits[person])) for person, name in matrices.items()
         ]
-        return Reading(_INFO, people, partial(normalised.convert, settings.stored_size), jobs_per_task=1)
+        convert = partial(normalised.convert, settings.stored_size)
+        return Reading(_INFO, people, convert, jobs_per_task=1, worker_megabytes=600)
 
     # Only this edition needs OpenCV and SciPy.
     from rnc.datasets.mpiifacegaze import raw

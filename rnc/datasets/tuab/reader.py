@@ -52,6 +52,7 @@ def read(source: Path, settings: Settings) -> Reading:
         convert=partial(_convert, layout, settings),
         left_out=left_out,
         jobs_per_task=1,
+        worker_megabytes=700,
         describe=partial(describe, settings),
     )
 
