@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple, cast
 from rnc.prepare.reading import DamagedFile
 
 _ZIP_HEADER = struct.Struct("<4s22xHH")
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 
 
 class Member(NamedTuple):
@@ -58,6 +59,9 @@ class Member(NamedTuple):
         return cast(IO[bytes], zipfile.ZipExtFile(packed, "r", self.place, close_fileobj=True))
 
     def _packed(self, entry: zipfile.ZipInfo) -> io.BufferedReader:
+        if entry.compress_type not in _METHODS:
+            # Such as Deflate64, which Windows uses for large files.
+            raise DamagedFile("unsupported compression", "unpack the zip with 7-Zip and use the folder")
         with self.path.open("rb", buffering=0) as file:
             file.seek(entry.header_offset)
             magic, name_size, extra_size = _ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))

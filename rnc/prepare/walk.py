@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+# lost+found is at the top of a data disk, and only root may list it.
+_CLUTTER = ("__MACOSX", "Thumbs.db", "lost+found")
+
 
 def is_clutter(name: str) -> bool:
-    """Whether a relative path is hidden (unfinished downloads are), or was added by a file manager."""
+    """Whether a relative path is hidden (unfinished downloads are), or was added by the system."""
     return any(
-        part in ("__MACOSX", "Thumbs.db") or (part.startswith(".") and part not in (".", ".."))
-        for part in name.split("/")
+        part in _CLUTTER or (part.startswith(".") and part not in (".", "..")) for part in name.split("/")
     )
 
 

@@ -12,7 +12,7 @@ from rnc.prepare.archive import Files
 from rnc.prepare.reading import DamagedFile
 
 CONTENT = {"a/é.bin": random.Random(0).randbytes(30_000), "a/empty": b"", "b/" + "long" * 40: b"text" * 5000}
-CLUTTER = {"__MACOSX/a/._x.jpg": b"x", "a/.DS_Store": b"x"}
+CLUTTER = {"__MACOSX/a/._x.jpg": b"x", "a/.DS_Store": b"x", "lost+found/#12": b"x"}
 KINDS = ["folder", "tar", zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2]
 
 
@@ -80,6 +80,14 @@ def test_a_cut_archive_is_named(tmp_path, kind):
     path.write_bytes(path.read_bytes()[:10_000])
     with pytest.raises(UserError, match=f"{path.name} is not a whole"):
         Files(tmp_path)
+
+
+def test_a_member_in_deflate64_asks_to_be_unpacked(tmp_path):
+    data = bytearray((path := pack(tmp_path, zipfile.ZIP_DEFLATED, {"large": b"1"})).read_bytes())
+    data[data.rindex(b"PK\x01\x02") + 10] = 9
+    path.write_bytes(data)
+    with pytest.raises(DamagedFile, match="unpack the zip"):
+        Files(path).open("large")
 
 
 def test_a_compressed_tar_asks_to_be_unpacked(tmp_path):
