@@ -16,7 +16,7 @@ from rnc.settings import named_module
 if TYPE_CHECKING:
     from rnc.prepare.reading import Reading
 
-__all__ = ["is_address", "listing", "obtain", "open_miniature", "open_reading", "survey"]
+__all__ = ["is_address", "listing", "obtain", "open_miniature", "open_reading", "restore", "survey"]
 
 
 def listing(path: Path) -> list[list[str | int]]:
@@ -76,6 +76,19 @@ def obtain(name: str, settings: DatasetSettings, root: Path, downloads: Path) ->
             raise UserError(f"{error} The setting is `{key}`. {side.otherwise}".strip()) from None
         record(key, path.parent)
     return manifest
+
+
+def restore(
+    name: str, settings: DatasetSettings, root: Path, downloads: Path, manifest: dict[str, Any]
+) -> None:
+    """Download again if a file of `obtain`'s manifest is gone: a manifest travels, and the files do not."""
+    if not all(
+        (_kept(key, getattr(settings, key), downloads) / file["name"]).exists()
+        for key, entry in manifest.items()
+        if isinstance(entry, dict)
+        for file in entry["files"]
+    ):
+        obtain(name, settings, root, downloads)
 
 
 def open_reading(name: str, settings: DatasetSettings, root: Path, downloads: Path) -> "Reading":

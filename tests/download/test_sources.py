@@ -9,7 +9,7 @@ import pytest
 
 from rnc.datasets.skyfinder.miniature import generate
 from rnc.datasets.skyfinder.settings import Settings
-from rnc.download.sources import listing, obtain, open_miniature, open_reading, survey
+from rnc.download.sources import listing, obtain, open_miniature, open_reading, restore, survey
 from rnc.errors import UserError
 from tests.download.loopback import serve_folder
 
@@ -72,6 +72,18 @@ def test_the_manifest_describes_the_files_and_holds_no_secret_or_path(server, se
     assert "sesame" not in said and str(root) not in said
     assert obtain("skyfinder", remote, root, root / "downloads") == manifest
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("lost", ["1093.zip", TABLE])
+def test_only_what_a_manifest_lists_and_the_disk_lacks_is_fetched_again(server, settings, root, lost):
+    serve_folder(server, root / "sky")
+    remote, downloads = settings(source=server.address), root / "downloads"
+    manifest = obtain("skyfinder", remote, root, downloads)
+    before = labels(remote, root)
+    next(downloads.rglob(lost)).unlink()
+    restore("skyfinder", remote, root, downloads, manifest)
+    assert labels(remote, root) == before
+    assert len(server.requests) == 3
 
 
 def test_another_address_does_not_reuse_the_first_ones_files(server, settings, root):
