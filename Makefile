@@ -10,7 +10,7 @@ unexport PROFILE SET
 INSTALLED := $(VENV)/.installed
 BIN := $(VENV)/bin
 
-.PHONY: repro profile preview ui test test-quick lint bench install
+.PHONY: repro profile preview ui test test-quick lint install
 
 repro: profile
 	$(if $(JOBS),$(BIN)/python -m stages.graph.parallel "$$JOBS",$(BIN)/dvc repro)

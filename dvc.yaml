@@ -33,11 +33,18 @@ stages:
 
   download:
     foreach: ${download}
-    do:
+    do: &download
       desc: Fetch a dataset into data/downloads/ and write its manifest
       cmd: *run
       deps: ["${item.job}", "${item.source}"]
       outs: ["${item.out}"]
+
+  # Each `_private` group is its twin for datasets that `dvc push` must leave out: see datasets.<name>.push.
+  download_private:
+    foreach: ${download_private}
+    do:
+      <<: *download
+      outs: ["${item.out}": {push: false}]
 
   prepare:
     foreach: ${prepare}
@@ -47,7 +54,6 @@ stages:
       deps: ["${item.job}", "${item.source}", "${item.manifest}"]
       outs: ["${item.out}", "${item.card}"]
 
-  # The same, for datasets that `dvc push` must leave out: see datasets.<name>.push.
   prepare_private:
     foreach: ${prepare_private}
     do:
@@ -96,11 +102,17 @@ stages:
 
   evaluate:
     foreach: ${evaluate}
-    do:
+    do: &evaluate
       desc: Measure a dataset's models on its test samples
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.models}"]
       outs: ["${item.out}"]
+
+  evaluate_private:
+    foreach: ${evaluate_private}
+    do:
+      <<: *evaluate
+      outs: ["${item.out}": {push: false}]
 
   report:
     foreach: ${report}

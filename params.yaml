@@ -41,11 +41,11 @@ profiles:
       final_share: 0.001  # of the learning rate, at the end of the cosine schedule
       momentum: 0.9
       weight_decay: 0.0001
-    rates: {}  # fixed learning rates by method; any other is searched. Published for AgeDB: l1 0.2, rnc 0.5
+    rates: {}  # fixed learning rates by method or ablation; any other is searched. Published for AgeDB: l1 0.2, rnc 0.5
     weights: {}  # fixed weights of ranksim, ordinal_entropy and rnc_regulariser; any other is searched with the rate
     search:  # ASSUMED: the grids, and that short trials rank them as full runs would
-      rates: [0.0003, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0, 3.0]
-      weights: [0.01, 1, 100]
+      rates: [0.0003, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0, 3.0, 10.0]
+      weights: [0.01, 0.1, 1, 10, 100]
       epochs: 40
     heads:  # on a frozen encoder
       epochs: 100
@@ -139,7 +139,7 @@ profiles:
     first_seed_only: [ablation]
     recipe: {epochs: 60, batch_size: 128}
     rates: {}
-    search: {rates: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0], weights: [0.01, 0.1, 1], epochs: 20}
+    search: {rates: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0], weights: [0.01, 0.1, 1, 10], epochs: 20}
     heads: {epochs: 40, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 8, rates: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0]}
     setups:
       skyfinder:
@@ -178,8 +178,8 @@ profiles:
     corruption_samples: 32
     recipe: {epochs: 15, batch_size: 64}
     # huber is left out, so that the search runs too.
-    rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03}
-    weights: {ranksim: 0.01}
+    rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03, similarity=l1: 0.005, tau=0.5: 0.02}
+    weights: {ranksim: 0.01, ordinal_entropy: 0.1, rnc_regulariser: 1}
     search: {rates: [0.01, 0.1], epochs: 3}
     heads: {epochs: 20, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 2, rates: [0.001, 0.01, 0.1, 1.0]}
     setups:
@@ -238,15 +238,15 @@ profiles:
 # The active profile, which is what runs. `make profile PROFILE=...` replaces this block with a copy of one above.
 run:
   profile: smoke
-  copied_from: profile-ed55b84e4053
+  copied_from: profile-16d23e32d673
   generated_samples: 560
   datasets: [agedb, imdb_wiki, tuab, mpiifacegaze, skyfinder]
   studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, spurious, ablation, controls]
   seeds: [0]
   corruption_samples: 32
   recipe: {epochs: 15, batch_size: 64}
-  rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03}
-  weights: {ranksim: 0.01}
+  rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03, similarity=l1: 0.005, tau=0.5: 0.02}
+  weights: {ranksim: 0.01, ordinal_entropy: 0.1, rnc_regulariser: 1}
   search:
     rates: [0.01, 0.1]
     epochs: 3

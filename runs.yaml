@@ -13,6 +13,7 @@ download:
   smoke-tuab: {"job": "outputs/smoke/jobs/download-tuab.json", "source": "data/smoke/tuab/miniature", "out": "data/smoke/tuab/download.json"}
   smoke-mpiifacegaze: {"job": "outputs/smoke/jobs/download-mpiifacegaze.json", "source": "data/smoke/mpiifacegaze/miniature", "out": "data/smoke/mpiifacegaze/download.json"}
   smoke-skyfinder: {"job": "outputs/smoke/jobs/download-skyfinder.json", "source": "data/smoke/skyfinder/miniature", "out": "data/smoke/skyfinder/download.json"}
+download_private: {}
 prepare:
   smoke-agedb: {"job": "outputs/smoke/jobs/prepare-agedb.json", "source": "data/smoke/agedb/miniature", "manifest": "data/smoke/agedb/download.json", "out": "data/smoke/agedb/store.h5", "card": "results/smoke/cards/agedb"}
   smoke-imdb_wiki: {"job": "outputs/smoke/jobs/prepare-imdb_wiki.json", "source": "data/smoke/imdb_wiki/miniature", "manifest": "data/smoke/imdb_wiki/download.json", "out": "data/smoke/imdb_wiki/store.h5", "card": "results/smoke/cards/imdb_wiki"}
@@ -104,5 +105,6 @@ evaluate:
   smoke-mpiifacegaze-geometry: {"job": "outputs/smoke/jobs/evaluate-mpiifacegaze-geometry.json", "store": "data/smoke/mpiifacegaze/store.h5", "models": "outputs/smoke/models/mpiifacegaze", "out": "outputs/smoke/findings/mpiifacegaze-geometry.h5"}
   smoke-skyfinder-scores: {"job": "outputs/smoke/jobs/evaluate-skyfinder-scores.json", "store": "data/smoke/skyfinder/store.h5", "models": "outputs/smoke/models/skyfinder", "out": "outputs/smoke/findings/skyfinder-scores.h5"}
   smoke-skyfinder-geometry: {"job": "outputs/smoke/jobs/evaluate-skyfinder-geometry.json", "store": "data/smoke/skyfinder/store.h5", "models": "outputs/smoke/models/skyfinder", "out": "outputs/smoke/findings/skyfinder-geometry.h5"}
+evaluate_private: {}
 report:
   smoke: {"job": "outputs/smoke/jobs/report.json", "findings": "outputs/smoke/findings", "out": "results/smoke"}

@@ -3,7 +3,7 @@
 from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.search import search_rates
-from rnc.training.settings import Run, Search
+from rnc.training.settings import HeadRecipe, Run, Search
 from stages._training import surroundings
 from stages.job import Job, write_json
 from stages.provenance import data_tags
@@ -11,11 +11,15 @@ from stages.provenance import data_tags
 
 def run(job: Job, tracker: Tracker) -> None:
     settings, search = Run.model_validate(job.settings["run"]), Search.model_validate(job.settings["search"])
+    heads = HeadRecipe.model_validate(job.settings["heads"]) if "heads" in job.settings else None
     store = Store(job.path("store"))
     with tracker.run(f"{job.title} rate search", job.settings, data_tags(store)):
-        errors = search_rates(settings, search, store, **surroundings(job))
+        errors, failures = search_rates(settings, search, heads, store, **surroundings(job))
         best = min(errors, key=errors.__getitem__)
-        tried = {str(trial): error for trial, error in errors.items()}
-        write_json(job.path("out"), best._asdict() | {"val_errors": tried})
-        tracker.metrics({"rate": best.rate} | {f"val_error/{trial}": error for trial, error in tried.items()})
-    print(f"{job.title}: {best}.", ", ".join(f"{trial} gave {error:.3f}" for trial, error in tried.items()))
+        trials = {str(trial): outcome for trial, outcome in [*errors.items(), *failures.items()]}
+        write_json(job.path("out"), best._asdict() | {"trials": trials})
+        tracker.metrics(
+            {"rate": best.rate} | {f"val_error/{trial}": error for trial, error in errors.items()}
+        )
+    at_edge = best.rate in (min(search.rates), max(search.rates))
+    print(f"{job.title}: {best}" + (", at the edge of run.search.rates" if at_edge else ""))

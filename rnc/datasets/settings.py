@@ -1,6 +1,6 @@
 """Settings that every dataset has."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -10,6 +10,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class DatasetSettings(Settings):
+    # The keys, beyond addresses, that decide which files are downloaded.
+    selects_files: ClassVar[tuple[str, ...]] = ()
+
     # The owner's address, or a local archive or folder, which is only read.
     source: Annotated[str, Field(min_length=1)]
     # Whether `dvc push` uploads the store.

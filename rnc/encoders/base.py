@@ -10,6 +10,10 @@ from rnc.errors import UserError
 from rnc.settings import named_module
 from rnc.store import StoreInfo
 
+# Such inputs shrink to one pixel before the last stride, where oneDNN's bfloat16 convolution leaves part of
+# the weights' gradient uninitialised.
+_TINY_SIDE = 16
+
 
 class Encoder(nn.Module):
     """A named network with random weights, followed by global average pooling.
@@ -33,7 +37,7 @@ class Encoder(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """float32 features [batch, dim] of inputs [batch, channels, ...] of any spatial size."""
-        reduced = self.training and self.precision != torch.float32
+        reduced = self.training and self.precision != torch.float32 and min(inputs.shape[2:]) > _TINY_SIDE
         with torch.autocast(inputs.device.type, self.precision if reduced else None, enabled=reduced):
             maps = self.network(inputs)
         # Pooled in float32: the loss compares small distances between features.

@@ -86,8 +86,14 @@ class Networks:
         self.params, self.profile, self.methods = params, params.run, methods()
         self.trained: dict[tuple[str, str], Trained] = {}
         self.probed: dict[tuple[str, str], Probed] = {}
-        for method in self.profile.rates:
-            check_name(method, self.methods, f"run.rates.{method}")
+        listed = (name for setup in self.profile.setups.values() for name in setup.studies.ablation)
+        ablations = [name for name in listed if not name.startswith("scheme=")]
+        for key in self.profile.rates:
+            check_name(key, [*self.methods, *ablations], f"run.rates.{key}")
+            if key in _WEIGHTED and key not in self.profile.weights:
+                raise UserError(
+                    f"run.rates.{key} turns off the search for its weight. Set run.weights.{key}."
+                )
         for method in self.profile.weights:
             check_name(method, _WEIGHTED, f"run.weights.{method}")
 
@@ -106,7 +112,8 @@ class Networks:
             }
         )
         family = variant.name(method) + (f"-from-{start.dataset}-{start.family}" if start else "")
-        network = Trained(variant.dataset, family, run, self.profile.rates.get(method), start)
+        rate = self.profile.rates.get(variant.label, self.profile.rates.get(method))
+        network = Trained(variant.dataset, family, run, rate, start)
         if self.trained.setdefault((network.dataset, network.name), network) != network:
             raise UserError(f"Two different runs would both be named {network.name}.")
         return network

@@ -2,17 +2,18 @@
 
 from rnc.download.side_files import side_files
 from rnc.plan.params import Loss, Params
+from rnc.training.settings import Recipe
 
-_PAPER_LOSS = Loss(tau=2)
+# Stated here, since the profile itself can be edited.
+_PAPER_LOSS, _PAPER_RECIPE, _PAPER_HEAD_EPOCHS = Loss(tau=2), Recipe(epochs=400, batch_size=256), 100
+_PAPER_NETWORKS = {("resnet18", 224), ("resnet1d", 1600)}
 
 
 def paper_protocol(params: Params) -> list[str]:
     """The datasets that may stand beside published numbers: those run as the paper's profile defines them."""
-    run, defined = params.run, params.profiles[params.run.profile]
-    unchanged = all(
-        getattr(run, key) == getattr(defined, key) for key in ("recipe", "heads", "generated_samples")
-    )
-    if not (run.paper_protocol and unchanged and params.loss == _PAPER_LOSS):
+    run = params.run
+    papers = (_PAPER_LOSS, _PAPER_RECIPE, _PAPER_HEAD_EPOCHS, None)
+    if not run.paper_protocol or (params.loss, run.recipe, run.heads.epochs, run.generated_samples) != papers:
         return []
     return [name for name in run.datasets if _is_unchanged(params, name)]
 
@@ -35,7 +36,9 @@ def _is_unchanged(params: Params, name: str) -> bool:
     setup, defined = params.run.setups[name], params.profiles[params.run.profile].setups.get(name)
     if defined is None or setup.model_copy(update={"studies": defined.studies}) != defined:
         return False
+    if (setup.encoder, setup.views.size) not in _PAPER_NETWORKS or setup.prepare:
+        return False
     # Where the files come from does not change what is trained on.
     settings = params.dataset_settings(name)
-    changed = settings.model_dump(exclude_defaults=True).keys() - setup.prepare.keys()
+    changed = settings.model_dump(exclude_defaults=True).keys()
     return changed <= {"source", "push", "max_bad_share", *side_files(settings)}

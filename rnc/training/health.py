@@ -32,10 +32,11 @@ def check_end(
         raise _failed(f"diverged: the loss grew from {first_loss:.4g} to {last['loss']:.4g}", rate)
     if len(features) > 1 and features.std(0).norm() <= _MIN_RELATIVE_SPREAD * features.mean(0).norm():
         raise _failed("collapsed: every validation sample has the same features", rate)
-    contrast = last.get("rnc", last["loss"])
-    if steps >= _STEPS_TO_PASS_COLLAPSE and contrast >= last.get("collapsed", math.inf):
+    # Beside a head, RnC is only a regulariser and may stay above that value in a healthy run.
+    stuck = "head" not in last and last["loss"] >= last.get("collapsed", math.inf)
+    if stuck and steps >= _STEPS_TO_PASS_COLLAPSE:
         raise _failed(
-            f"collapsed: the RnC loss ended at {contrast:.4f}, and identical features give "
+            f"collapsed: the RnC loss ended at {last['loss']:.4f}, and identical features give "
             f"{last['collapsed']:.4f}",
             rate,
         )

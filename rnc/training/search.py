@@ -1,15 +1,16 @@
 """Choosing a learning rate on validation, in the same way for every method."""
 
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
 from rnc.model import Model
 from rnc.store import Store
 from rnc.training.encoder import train_encoder
+from rnc.training.frozen import fit_heads
 from rnc.training.health import TrainingFailed
-from rnc.training.settings import Run, Search
+from rnc.training.settings import HeadRecipe, HeadsRun, Run, Search
 
 
 class Trial(NamedTuple):
@@ -22,24 +23,32 @@ class Trial(NamedTuple):
 
 
 def search_rates(
-    run: Run, search: Search, store: Store, *, start: Model | None, device: torch.device, title: str
-) -> dict[Trial, float]:
-    """The validation error of each shortened `run` that neither diverges nor collapses."""
+    run: Run,
+    search: Search,
+    heads: HeadRecipe | None,
+    store: Store,
+    *,
+    start: Model | None,
+    device: torch.device,
+    title: str,
+) -> tuple[dict[Trial, float], dict[Trial, str]]:
+    """The validation error of each shortened `run`, and why the others failed.
+
+    An encoder without a head is judged as it will be reported: by an L1 head, fitted with `heads`.
+    """
     short = run.model_copy(update={"recipe": run.recipe.model_copy(update={"epochs": search.epochs})})
-    errors, failures = {}, []
+    errors, failures = {}, {}
     for trial in map(Trial._make, product(search.rates, search.weights or [run.objective.weight])):
+        quiet: dict[str, Any] = {"device": device, "title": f"{title}, {trial}", "curves": lambda *_: None}
         try:
-            errors[trial] = train_encoder(
-                short.with_weight(trial.weight),
-                trial.rate,
-                store,
-                start=start,
-                device=device,
-                title=f"{title}, {trial}",
-                curves=lambda *_: None,
-            ).val_error
+            trained = train_encoder(short.with_weight(trial.weight), trial.rate, store, start=start, **quiet)
+            if heads:
+                probe = HeadsRun(task=run.task, heads=("l1",), recipe=heads)
+                errors[trial] = fit_heads(probe, store, start=trained.model, **quiet)[1]["l1"].val_error
+            else:
+                errors[trial] = trained.val_error
         except TrainingFailed as failure:
-            failures.append(str(failure))
+            failures[trial] = str(failure)
     if not errors:
-        raise TrainingFailed("\n".join(["No rate of the search trains.", *failures]))
-    return errors
+        raise TrainingFailed("\n".join(["No rate of the search trains.", *failures.values()]))
+    return errors, failures

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from rnc.datasets.settings import DatasetSettings
+from rnc.download.side_files import side_files
 from rnc.plan.networks import Probed, Trained
 from rnc.plan.params import Params
 from rnc.plan.protocol import notes, paper_protocol
@@ -11,8 +13,8 @@ from rnc.plan.studies import Plan
 
 # The `foreach` groups of dvc.yaml.
 GROUPS = (
-    *("generate", "survey", "download", "prepare", "prepare_private", "search"),
-    *("pretrain", "baselines", "finetune", "heads", "evaluate", "report"),
+    *("generate", "survey", "download", "download_private", "prepare", "prepare_private", "search"),
+    *("pretrain", "baselines", "finetune", "heads", "evaluate", "evaluate_private", "report"),
 )
 _EVALUATIONS = {"corruption": "corruption", "ordinality": "geometry", "spurious": "geometry"}
 
@@ -64,32 +66,43 @@ class Layout:
     def _data(self, dataset: str) -> Iterator[Stage]:
         folder, subject, package = f"data/{self.profile}/{dataset}", (dataset,), f"rnc.datasets.{dataset}"
         settings = self.params.dataset_settings(dataset)
-        options = settings.model_dump(mode="json", exclude={"push"})
-        source, manifest = (
-            f"{folder}/{'miniature' if self.generated else 'survey.json'}",
-            f"{folder}/download.json",
-        )
+        source = f"{folder}/{'miniature' if self.generated else 'survey.json'}"
         if self.generated:
-            options["source"] = source
-        job = {"dataset": dataset, "generated": self.generated, "options": options}
+            settings = type(settings)(
+                **settings.model_dump(exclude={"source", *_side_keys(settings)}), source=source
+            )
+
+        def job(**keys: Any) -> dict[str, Any]:
+            options = settings.model_dump(mode="json", **keys)
+            return {"dataset": dataset, "generated": self.generated, "options": options}
+
+        fetching = job(include={"source", *_side_keys(settings), *settings.selects_files})
         if self.generated:
             size = {"dataset": dataset, "size": self.params.run.generated_samples}
             yield Stage("generate", "generate", subject, size, {"out": source}, [f"{package}.miniature"])
         else:
-            yield Stage("survey", "survey", subject, job, {"out": source}, [f"{package}.settings"])
-        named = [f"{package}.settings", f"{package}.download"]
-        yield Stage("download", "download", subject, job, {"source": source, "out": manifest}, named)
+            yield Stage("survey", "survey", subject, fetching, {"out": source}, [f"{package}.settings"])
+        manifest, named = f"{folder}/download.json", [f"{package}.settings", f"{package}.download"]
+        paths = {"source": source, "out": manifest}
+        yield Stage(self._group("download", dataset), "download", subject, fetching, paths, named)
         card = f"results/{self.profile}/cards/{dataset}"
         paths = {"source": source, "manifest": manifest, "out": self.store(dataset), "card": card}
-        group = "prepare" if settings.push or self.generated else "prepare_private"
-        yield Stage(group, "prepare", subject, job, paths, [f"{package}.settings", f"{package}.reader"])
+        named = [*named, f"{package}.reader"]
+        yield Stage(self._group("prepare", dataset), "prepare", subject, job(exclude={"push"}), paths, named)
+
+    def _group(self, name: str, dataset: str) -> str:
+        return name if self.generated or self.params.dataset_settings(dataset).push else f"{name}_private"
 
     def _search(self, network: Trained) -> Stage:
         settings = self._run(network) | {
             "search": network.search(self.params.run.search).model_dump(mode="json")
         }
         paths = self._inputs(network) | {"out": self._rate(network)}
-        return Stage("search", "search", (network.dataset, network.family), settings, paths, _named(network))
+        named = _named(network)
+        if not network.run.objective.head:
+            settings["heads"] = self.params.run.heads.model_dump(mode="json")
+            named.append("rnc.heads.l1")
+        return Stage("search", "search", (network.dataset, network.family), settings, paths, named)
 
     def _train(self, network: Trained) -> Stage:
         group = "finetune" if network.start else "baselines" if network.run.objective.head else "pretrain"
@@ -128,7 +141,12 @@ class Layout:
             }
             named = [name for entry in entries if entry.model for name in _named(networks[entry.model])]
             yield Stage(
-                "evaluate", "evaluate", (dataset, kind), settings, paths, [f"rnc.evaluation.{kind}", *named]
+                self._group("evaluate", dataset),
+                "evaluate",
+                (dataset, kind),
+                settings,
+                paths,
+                [f"rnc.evaluation.{kind}", *named],
             )
 
     def _report(self, findings: list[str]) -> Stage:
@@ -159,6 +177,10 @@ class Layout:
 
     def _rate(self, network: Trained) -> str:
         return f"outputs/{self.profile}/rates/{network.dataset}/{network.family}.json"
+
+
+def _side_keys(settings: DatasetSettings) -> list[str]:
+    return list(side_files(type(settings).model_construct()))
 
 
 def _named(network: Trained | Probed) -> list[str]:

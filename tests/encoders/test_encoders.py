@@ -79,3 +79,11 @@ def test_resnet1d_has_24_layers_with_its_head():
 def test_an_unsuitable_name_is_refused(name, modality, message):
     with pytest.raises(UserError, match=message):
         Encoder(name, INFOS[modality])
+
+
+def test_tiny_inputs_get_the_float32_gradient_at_any_precision():
+    info = StoreInfo(dataset="toy", modality="image", label_names=("a",), unit="")
+    encoder, inputs, gradients = Encoder("small_cnn", info), torch.randn(16, 3, 14, 14), []
+    for encoder.precision in (torch.float32, torch.bfloat16):
+        gradients.append(torch.autograd.grad(encoder(inputs).square().sum(), list(encoder.parameters())))
+    torch.testing.assert_close(*gradients)

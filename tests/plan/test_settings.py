@@ -37,6 +37,7 @@ def test_the_committed_files_are_the_smoke_profile_with_no_local_paths():
         ("run.datasets=[skyfnder]", r"run\.datasets: .* 'skyfinder'"),
         ("run.studies=[head]", r"run\.studies: .* 'heads'"),
         ("run.seeds=[1,1]", r"run\.seeds: .* only once"),
+        ("run.weights={}", r"run\.rates\.ranksim turns off .* Set run\.weights\.ranksim"),
         ("run.rates.rcn=0.1", r"run\.rates\.rcn: .* 'rnc'"),
         ("run.setups.agedb.encoder=resnet19", r"agedb\.encoder: .* 'resnet1"),
         ("run.setups.agedb.studies.heads=[hubber]", r"agedb\.studies\.heads: .* 'huber'"),
@@ -80,6 +81,7 @@ def test_an_edit_that_would_be_ignored_stops_the_plan(layout_of, block, advice):
         ("paper", "loss.tau=2.5", []),
         ("paper", "run.setups.agedb.views.size=64", []),
         ("paper", "run.recipe.epochs=5", []),
+        ("paper", "profiles.paper.recipe.epochs=5", []),
         ("smoke", "loss.tau=2", []),
     ],
 )

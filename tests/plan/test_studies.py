@@ -71,6 +71,12 @@ def test_more_seeds_datasets_and_methods_change_no_run(layout_of):
     assert before == {key: after[key] for key in before}
 
 
+def test_a_cleaning_setting_downloads_nothing_again(layout_of):
+    before = list(layout_of("paper", "run.datasets=[tuab]").stages())
+    after = layout_of("paper", "run.datasets=[tuab]", "datasets.tuab.high_hz=40").stages()
+    assert [stage.module for stage in after if stage not in before] == ["prepare", "report"]
+
+
 def test_smoke_reads_only_what_was_generated(layout_of):
     before = list(layout_of("smoke").stages())
     assert list(layout_of("smoke", "datasets.skyfinder.source=elsewhere").stages()) == before

@@ -70,18 +70,31 @@ def test_collapse_fails(tmp_path):
 def test_an_rnc_loss_that_never_passes_the_collapsed_value_fails():
     with pytest.raises(TrainingFailed, match=r"ended at 4\.6000, and identical features give 4\.5000"):
         check_end(5, {"loss": 4.6, "collapsed": 4.5}, torch.eye(3), steps=500, rate=1)
+    check_end(5, {"loss": 4.6, "collapsed": 4.5, "head": 1}, torch.eye(3), steps=500, rate=1)
 
 
 def test_the_search_tries_a_regularisers_weights(store):
-    errors = search_rates(
-        run(name="ranksim", head="l1"), Search(rates=[0.01], weights=[0.1, 100], epochs=2), store, **QUIET
+    errors, _ = search_rates(
+        run(name="ranksim", head="l1"),
+        Search(rates=[0.01], weights=[0.1, 100], epochs=2),
+        None,
+        store,
+        **QUIET,
     )
     assert errors[0.01, 0.1] != errors[0.01, 100]
 
 
 def test_the_search_ranks_by_validation_and_drops_rates_that_diverge(store):
     search = Search(rates=[1e-9, 0.001, 50], epochs=4)
-    errors = search_rates(run(name="supervised", head="mse"), search, store, **QUIET)
+    errors, _ = search_rates(run(name="supervised", head="mse"), search, None, store, **QUIET)
     assert [trial.rate for trial in sorted(errors, key=errors.get)] == [0.001, 1e-9]
     with pytest.raises(TrainingFailed, match="No rate"):
-        search_rates(run(name="supervised", head="mse"), Search(rates=[50], epochs=4), store, **QUIET)
+        search_rates(run(name="supervised", head="mse"), Search(rates=[50], epochs=4), None, store, **QUIET)
+
+
+def test_the_search_judges_an_encoder_without_a_head_by_the_head_that_is_reported(store):
+    probe = heads_run("l1")
+    errors, _ = search_rates(run(name="rnc"), Search(rates=[0.1], epochs=2), probe.recipe, store, **QUIET)
+    start = train_encoder(run(2, name="rnc"), 0.1, store, curves=no_curves, **QUIET).model
+    _, choices = fit_heads(probe, store, curves=no_curves, **QUIET | {"start": start})
+    assert errors == {(0.1, None): choices["l1"].val_error}

@@ -22,6 +22,8 @@ HeldOutShare = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Settings(DatasetSettings):
+    selects_files = ("cameras",)
+
     # A Zenodo record, the address of a folder of <camera>.zip, or a local folder or zip.
     source: Annotated[str, Field(min_length=1)] = "https://zenodo.org/api/records/5884485"
     # The temperatures: an address or a path.
