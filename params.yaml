@@ -138,7 +138,9 @@ profiles:
     seeds: [0, 1, 2]
     first_seed_only: [ablation]
     recipe: {epochs: 60, batch_size: 128}
-    rates: {}
+    # Chosen on validation, by trials of 20 epochs. Set both to {} to search every run's anew.
+    rates: {rnc: 0.3, l1: 0.1, l1_two_views: 0.03, mse: 0.001, huber: 0.1, dex: 0.1, dldl_v2: 0.01, or: 0.03, corn: 1.0, lde: 0.1, simclr: 0.1, supcon: 0.1, dino: 0.1, lds_fds: 0.1, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.03, rnc_regulariser: 0.03, similarity=l1: 0.01, similarity=cosine: 1.0, tau=0.5: 0.03, tau=5: 1.0, batch_size=32: 0.1}
+    weights: {ranksim: 0.01, ordinal_entropy: 0.1, rnc_regulariser: 10}
     search: {rates: [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0], weights: [0.01, 0.1, 1, 10], epochs: 20}
     heads: {epochs: 40, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 8, rates: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0]}
     setups:
@@ -178,7 +180,7 @@ profiles:
     corruption_samples: 32
     recipe: {epochs: 15, batch_size: 64}
     # huber is left out, so that the search runs too.
-    rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03, similarity=l1: 0.005, tau=0.5: 0.02}
+    rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.5, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.3, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03, similarity=l1: 0.005, tau=0.5: 0.02}
     weights: {ranksim: 0.01, ordinal_entropy: 0.1, rnc_regulariser: 1}
     search: {rates: [0.01, 0.1], epochs: 3}
     heads: {epochs: 20, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 2, rates: [0.001, 0.01, 0.1, 1.0]}
@@ -220,7 +222,7 @@ profiles:
         labels: {bin_width: 3, standardise: true}
         studies:
           heads: [l1]
-          methods: [l2cs]
+          methods: [simclr, dino, l2cs]
           ordinality: [l1, rnc(l1)]
           controls: [median, untrained(l1)]
       skyfinder:
@@ -230,7 +232,7 @@ profiles:
         labels: {bin_width: 2, standardise: true}
         studies:
           heads: [l1, mse, huber, dex, dldl_v2, or, corn]
-          methods: [simclr, dino, supcon, lde, ranksim, ordinal_entropy]
+          methods: [supcon, lde, ranksim, ordinal_entropy]
           ordinality: [l1, supcon(l1), rnc(l1)]
           spurious: [l1, rnc(l1)]
           controls: [median, untrained(l1), l1_two_views, two_stage(l1)]
@@ -238,14 +240,14 @@ profiles:
 # The active profile, which is what runs. `make profile PROFILE=...` replaces this block with a copy of one above.
 run:
   profile: smoke
-  copied_from: profile-16d23e32d673
+  copied_from: profile-49f4524fb2cb
   generated_samples: 560
   datasets: [agedb, imdb_wiki, tuab, mpiifacegaze, skyfinder]
   studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, spurious, ablation, controls]
   seeds: [0]
   corruption_samples: 32
   recipe: {epochs: 15, batch_size: 64}
-  rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.1, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.03, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03, similarity=l1: 0.005, tau=0.5: 0.02}
+  rates: {rnc: 0.1, l1: 0.03, l1_two_views: 0.03, mse: 0.01, dex: 0.1, dldl_v2: 0.03, or: 0.01, corn: 0.5, lde: 0.1, l2cs: 0.003, simclr: 0.1, supcon: 0.1, dino: 0.3, lds_fds: 0.03, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.01, rnc_regulariser: 0.03, similarity=l1: 0.005, tau=0.5: 0.02}
   weights: {ranksim: 0.01, ordinal_entropy: 0.1, rnc_regulariser: 1}
   search:
     rates: [0.01, 0.1]
@@ -307,7 +309,7 @@ run:
       labels: {bin_width: 3, standardise: true}
       studies:
         heads: [l1]
-        methods: [l2cs]
+        methods: [simclr, dino, l2cs]
         ordinality: [l1, rnc(l1)]
         controls: [median, untrained(l1)]
     skyfinder:
@@ -320,7 +322,7 @@ run:
       labels: {bin_width: 2, standardise: true}
       studies:
         heads: [l1, mse, huber, dex, dldl_v2, or, corn]
-        methods: [simclr, dino, supcon, lde, ranksim, ordinal_entropy]
+        methods: [supcon, lde, ranksim, ordinal_entropy]
         ordinality: [l1, supcon(l1), rnc(l1)]
         spurious: [l1, rnc(l1)]
         controls: [median, untrained(l1), l1_two_views, two_stage(l1)]

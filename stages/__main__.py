@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -14,6 +15,8 @@ _TRACKED = ("search", "train", "heads", "evaluate", "report")
 
 
 def main(path: Path) -> None:
+    # Idle threads spin a hundred times longer by default, which makes steps crawl once the cores are shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     job = Job.load(path)
     with exit_on_user_error(job.title), ExitStack() as stack:
         # The tracker starts first, so that MLflow loads on another core while torch loads on this one.
