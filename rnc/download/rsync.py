@@ -16,6 +16,8 @@ _REMOTE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]*:(?![:-]|//)[\w./~+ -]+")
 _SSH = "ssh -o BatchMode=yes -o IdentitiesOnly=yes -o StrictHostKeyChecking=accept-new -o ConnectTimeout=30"
 # rsync's codes for a broken or silent connection, and ssh's own.
 _CONNECTION_LOST = {10, 12, 30, 35, 255}
+_PARTIAL, _BROKEN_LINK = 23, "symlink has no referent"
+_HARMLESS = re.compile(rf"{_BROKEN_LINK}|rsync error: some files|Warning: Permanently added")
 _REFUSED = re.compile(r"Permission denied \(|Host key verification failed|Load key ")
 
 
@@ -67,6 +69,11 @@ def _run(command: list[str], cwd: str, source: str, pauses: Sequence[float]) -> 
             command, cwd=cwd, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
         )
         if result.returncode == 0:
+            return
+        # One broken link must not hold back the whole corpus.
+        complaints = [line for line in result.stderr.splitlines() if not _HARMLESS.match(line)]
+        if result.returncode == _PARTIAL and _BROKEN_LINK in result.stderr and not complaints:
+            print(result.stderr, end="", flush=True)
             return
         said = "\n".join(result.stderr.strip().splitlines()[-8:])
         if _REFUSED.search(result.stderr):

@@ -24,6 +24,13 @@ def test_links_become_files(server, tmp_path):
     assert (tmp_path / "copy/edf/a.edf").read_bytes() == b"signal" * 1000
 
 
+def test_a_broken_link_is_named_and_holds_nothing_back(server, tmp_path, capsys):
+    (server / "edf/gone.edf").symlink_to("nowhere")
+    sync(str(server), tmp_path / "copy")
+    assert (tmp_path / "copy/edf/a.edf").exists()
+    assert "gone.edf" in capsys.readouterr().out
+
+
 def test_whole_files_are_skipped_and_cut_ones_mended(server, tmp_path):
     copy = tmp_path / "copy/edf/a.edf"
     sync(str(server), tmp_path / "copy")

@@ -44,7 +44,7 @@ def read(source: Path, settings: Settings) -> Reading:
     for camera in cameras:
         for outcome in _camera_jobs(files, camera, frames[camera], weather, settings):
             jobs.append(outcome) if isinstance(outcome, Job) else left_out.append(outcome)
-    describe = partial(_describe, cameras, table.has("Hour"))
+    describe = partial(_describe, table.has("Hour"))
     return Reading(INFO, jobs, ImageConverter(settings.stored_size), left_out, describe=describe)
 
 
@@ -82,6 +82,8 @@ def _camera_jobs(
         )
         if weather.temperature is None:
             yield LeftOut(id_, "no temperature", weather.problem)
+        elif camera == _CAMERA_THAT_PRINTS_ITS_LABEL and not settings.keep_printed_labels:
+            yield LeftOut(id_, "temperature printed on the frame")
         elif settings.hours and not _within(weather.hour, *settings.hours):
             yield LeftOut(id_, "outside the hours", f"local hour {weather.hour}")
         elif not (day := _local_day(base, weather.hour)):
@@ -112,9 +114,7 @@ def _local_day(base: str, local_hour: int | None) -> str | None:
     return time.date().isoformat()
 
 
-def _describe(cameras: list[int], local: bool, notes: Sequence[Note], folder: Path) -> str:
+def _describe(local: bool, notes: Sequence[Note], folder: Path) -> str:
     text = "## Split\n\nEach camera's days are split whole, because neighbouring frames are nearly the same. "
     text += "Days are local." if local else "The table has no Hour, so days are in UTC."
-    if _CAMERA_THAT_PRINTS_ITS_LABEL in cameras:
-        text += f"\n\nCamera {_CAMERA_THAT_PRINTS_ITS_LABEL} prints the temperature on its frames."
     return text

@@ -33,6 +33,8 @@ class Settings(DatasetSettings):
     cameras: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = CAMERAS
     # The first and last local hour to keep: [10, 11] is 10:00 to 11:59, and [22, 3] spans midnight.
     hours: tuple[Hour, Hour] | None = None
+    # Camera 19834 prints the temperature on its frames, where a network can read it.
+    keep_printed_labels: bool = False
     # Shares of each camera's days.
     val_share: HeldOutShare = 0.1
     test_share: HeldOutShare = 0.1

@@ -138,6 +138,15 @@ def test_settings_that_the_source_cannot_meet(tmp_path):
     assert len(set(Settings().cameras)) == 53
 
 
+def test_frames_that_show_their_label_are_kept_only_when_asked(tmp_path):
+    one_frame(tmp_path, f"Filename,CamId,TempM\n{NAME},19834,5\n")
+    (tmp_path / "858.zip").rename(tmp_path / "19834.zip")
+    reading = read(tmp_path, Settings(cameras=[19834]))
+    assert not reading.jobs
+    assert [item.reason for item in reading.left_out] == ["temperature printed on the frame"]
+    assert len(read(tmp_path, Settings(cameras=[19834], keep_printed_labels=True)).jobs) == 1
+
+
 def test_the_real_frames(sample_data, tmp_path):
     result = prepared(read(sample_data / "skyfinder", THREE), tmp_path)
     assert len(result.store) == 2604
