@@ -71,7 +71,7 @@ def _run(command: list[str], cwd: str, source: str, pauses: Sequence[float]) -> 
         if result.returncode == 0:
             return
         # One broken link must not hold back the whole corpus.
-        complaints = [line for line in result.stderr.splitlines() if not _HARMLESS.match(line)]
+        complaints = [line for line in result.stderr.splitlines() if line and not _HARMLESS.match(line)]
         if result.returncode == _PARTIAL and _BROKEN_LINK in result.stderr and not complaints:
             print(result.stderr, end="", flush=True)
             return
