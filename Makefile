@@ -10,7 +10,7 @@ unexport PROFILE SET
 INSTALLED := $(VENV)/.installed
 BIN := $(VENV)/bin
 
-.PHONY: repro profile preview ui test test-quick lint install
+.PHONY: repro profile preview ui test test-quick lint bench install
 
 repro: profile
 	$(if $(JOBS),$(BIN)/python -m stages.graph.parallel "$$JOBS",$(BIN)/dvc repro)
@@ -35,6 +35,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.training
 
 install: $(INSTALLED)
 

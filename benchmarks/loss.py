@@ -15,7 +15,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from benchmarks.timing import best_times
+from benchmarks.timing import CPU, best_times, hardware
 from rnc import RnCLoss
 
 DIM = 512
@@ -26,6 +26,9 @@ class Case(NamedTuple):
     labels: str = "continuous"  # or "tied" (100 whole numbers), or "vector"
     features: str = "random"  # or "trained", or "far apart" (trained, and stretched 100-fold)
     feature_sim: str = "l2"
+
+    def __str__(self) -> str:
+        return f"{self.samples:>5} x 2  {self.labels:<11}{self.features:<10}{self.feature_sim:<7}"
 
 
 SUITES = {
@@ -78,8 +81,8 @@ def baseline(features: Tensor, labels: Tensor, feature_sim: str, temperature: fl
     return (similarities.logcumsumexp(1).gather(1, last_tie) - similarities).mean()
 
 
-def compare(case: Case) -> None:
-    features, labels = generate(case)
+def compare(case: Case, device: torch.device) -> None:
+    features, labels = (tensor.to(device) for tensor in generate(case))
     points, criterion = features.detach().flatten(0, 1), RnCLoss(feature_sim=case.feature_sim)
     values = {}
 
@@ -93,10 +96,9 @@ def compare(case: Case) -> None:
         "baseline": lambda: step("baseline", lambda: baseline(features, labels, case.feature_sim)),
         "products": lambda: (points @ points.T) @ points,
     }
-    ours, theirs, products = (1000 * seconds for seconds in best_times(jobs, seconds=2).values())
+    ours, theirs, products = (1000 * seconds for seconds in best_times(jobs, 2, device=device).values())
     print(
-        f"{case.samples:>5} x 2  {case.labels:<11}{case.features:<10}{case.feature_sim:<7}"
-        f"{ours:>8.1f}{theirs:>10.1f}{theirs / ours:>9.1f}x{ours / products:>11.1f}x"
+        f"{case}{ours:>8.1f}{theirs:>10.1f}{theirs / ours:>9.1f}x{ours / products:>11.1f}x"
         f"{abs(values['baseline'] / values['rnc'] - 1):>12.0e}",
         flush=True,
     )
@@ -115,11 +117,8 @@ def measure_memory(samples: int = 16_384) -> None:
     print(f"{samples} x 2: {extra / 1e9:.2f} GB of extra memory at the peak, {seconds:.1f} s")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("suite", nargs="?", default="default", choices=[*SUITES, "memory"])
-    suite = parser.parse_args().suite
-    print(f"Generated batches, {DIM} dimensions, float32, {torch.get_num_threads()} CPU threads")
+def run(suite: str, device: torch.device) -> None:
+    print(f"Generated batches, {DIM} dimensions, float32: {hardware(device)}")
     if suite == "memory":
         measure_memory()
         return
@@ -128,7 +127,13 @@ def main() -> None:
         f"{'rnc ms':>8}{'base ms':>10}{'speed-up':>10}{'/ products':>12}{'values off':>12}"
     )
     for case in SUITES[suite]:
-        compare(case)
+        compare(case, device)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suite", nargs="?", default="default", choices=[*SUITES, "memory"])
+    run(parser.parse_args().suite, CPU)
 
 
 if __name__ == "__main__":
