@@ -17,6 +17,8 @@ def start_tracker(job: Job) -> Tracker:
     tags = {
         "stage": job.stage,
         "profile": job.profile,
+        "mlflow.source.name": f"stages/{job.stage}.py",
+        "mlflow.source.type": "LOCAL",
         "mlflow.source.git.commit": os.environ.get("DVC_EXP_BASELINE_REV") or git.stdout.strip() or "none",
         "dvc.experiment": os.environ.get("DVC_EXP_NAME", "workspace"),
         "torch": version("torch"),

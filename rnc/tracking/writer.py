@@ -23,6 +23,8 @@ _ENVIRONMENT = {
     # MLflow's own default retries a dead server for minutes, in every stage.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
 }
+# Without it, the UI opens on its pages for language models.
+_KIND = {"mlflow.experimentKind": "custom_model_development"}
 # Each write is a transaction, so points that come faster than this are written together.
 _SECONDS_BETWEEN_WRITES = 2
 
@@ -56,7 +58,9 @@ class Writer:
             if found and found.lifecycle_stage != "active":
                 self.client.restore_experiment(found.experiment_id)
             artifacts = None if self.server else (self.home / "mlruns" / "artifacts").as_uri()
-            number = found.experiment_id if found else self.client.create_experiment(experiment, artifacts)
+            number = (
+                found.experiment_id if found else self.client.create_experiment(experiment, artifacts, _KIND)
+            )
         self.run_id = self.client.create_run(number, time, tags, name).info.run_id
         self.client.log_batch(self.run_id, params=[Param(_key(k), str(v)) for k, v in params.items()])
 
