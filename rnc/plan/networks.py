@@ -86,7 +86,9 @@ class Networks:
         self.params, self.profile, self.methods = params, params.run, methods()
         self.trained: dict[tuple[str, str], Trained] = {}
         self.probed: dict[tuple[str, str], Probed] = {}
-        listed = (name for setup in self.profile.setups.values() for name in setup.studies.ablation)
+        # The definition's too, so that a user can shorten the list and leave the rates.
+        setups = [*self.profile.setups.values(), *params.profiles[self.profile.profile].setups.values()]
+        listed = (name for setup in setups for name in setup.studies.ablation)
         ablations = [name for name in listed if not name.startswith("scheme=")]
         for key in self.profile.rates:
             check_name(key, [*self.methods, *ablations], f"run.rates.{key}")

@@ -30,13 +30,13 @@ def workspace(tmp_path):
 
 def test_a_local_source_is_not_copied_and_a_change_in_it_is_noticed(workspace, source):
     workspace.make("profile", "PROFILE=sample", "SET=datasets.skyfinder.source='../my frames'")
-    workspace.run("dvc", "repro", STORE)
+    workspace.run("dvc", "repro", "prepare")
     assert not (workspace.path / "data/downloads").exists()
-    assert stages_run(workspace.run("dvc", "repro", STORE)) == {"survey@sample-skyfinder"}
+    assert stages_run(workspace.run("dvc", "repro", "prepare")) == {"survey@sample-skyfinder"}
     before = len(Store(workspace.path / STORE))
     table = next(source.glob("*.csv"))
     table.write_bytes(b"".join(table.read_bytes().splitlines(keepends=True)[:-10]))
-    workspace.run("dvc", "repro", STORE)
+    workspace.run("dvc", "repro", "prepare")
     assert len(Store(workspace.path / STORE)) < before
 
 
@@ -50,7 +50,7 @@ def test_an_address_is_downloaded_and_pushed_only_when_asked(workspace, source, 
         workspace.run("dvc", "remote", "add", "--default", "folder", str(tmp_path / "remote"))
         for push in (False, True):
             workspace.make("profile", "PROFILE=sample", f"SET={places} datasets.skyfinder.push={push}")
-            workspace.run("dvc", "repro", STORE)
+            workspace.run("dvc", "repro", "prepare" if push else "prepare_private")
             workspace.run("dvc", "push", "--run-cache")
             pushed = [file.read_bytes() for file in (tmp_path / "remote").rglob("*") if file.is_file()]
             assert ((workspace.path / STORE).read_bytes() in pushed) == push
