@@ -14,6 +14,7 @@ from rnc.model import Model
 from rnc.store import Store
 from rnc.subset import Subset
 from rnc.training.encoder import Curves
+from rnc.training.features import collect
 from rnc.training.health import TrainingFailed
 from rnc.training.loop import train_epochs
 from rnc.training.settings import HeadsRun
@@ -33,8 +34,16 @@ class Choice:
 class FeatureBatches:
     """Shuffled batches from features [views, samples, dim]; each sample draws one of its views per epoch."""
 
-    def __init__(self, features: Tensor, labels: np.ndarray, batch_size: int, seed: int) -> None:
+    def __init__(
+        self,
+        features: Tensor,
+        labels: np.ndarray,
+        batch_size: int,
+        seed: int,
+        device: torch.device | None = None,
+    ) -> None:
         self.features, self.labels = features, torch.from_numpy(labels).to(features.device)
+        self.device = device or features.device
         self.batch_size, self.seed = min(batch_size, len(labels)), seed
 
     def __len__(self) -> int:
@@ -46,7 +55,8 @@ class FeatureBatches:
         for view, positions in (
             torch.from_numpy(draws).to(self.labels.device).split(self.batch_size, 1)[: len(self)]
         ):
-            yield Batch(self.features[view, positions], self.labels[positions], positions)
+            inputs, labels = self.features[view, positions], self.labels[positions]
+            yield Batch(inputs.to(self.device), labels.to(self.device), positions)
 
 
 class RateSweep(nn.Module):
@@ -88,8 +98,9 @@ def fit_heads(
     variance, mean = torch.var_mean(features, (0, 1), correction=0)
     scale = (variance + _VARIANCE_FLOOR * variance.mean()).sqrt().clamp_min(1e-12)
     batches = FeatureBatches(
-        features.sub_(mean).div_(scale), train.labels, run.recipe.batch_size, run.task.seed
+        features.sub_(mean).div_(scale), train.labels, run.recipe.batch_size, run.task.seed, device
     )
+    mean, scale = mean.to(device), scale.to(device)
     val_features = (model.features(val) - mean) / scale
 
     choices = {}
@@ -103,12 +114,13 @@ def fit_heads(
 
 def _augmented_features(model: Model, train: Subset, run: HeadsRun, title: str) -> Tensor:
     views = run.recipe.views if run.task.views.augment else 1
-    features = torch.empty(views, len(train), model.encoder.dim, device=model.device)
-    for view in trange(views, desc=f"{title} features", unit="view", delay=2):
-        seed = run.task.seed * views + view
-        inputs = evaluation_batches(train, run.task.views, model.device, augment_seed=seed)
-        torch.cat([model.encode(batch) for batch in inputs], out=features[view])
-    return features
+    first_seed = run.task.seed * views
+    parts = (
+        model.encode(batch)
+        for view in trange(views, desc=f"{title} features", unit="view", delay=2)
+        for batch in evaluation_batches(train, run.task.views, model.device, augment_seed=first_seed + view)
+    )
+    return collect(parts, (views, len(train), model.encoder.dim), model.device)
 
 
 def _fit(
