@@ -16,9 +16,14 @@ from rnc.losses.rnc.similarity import ALL, Similarity
 
 
 def loss_and_gradient(
-    features: Tensor, ranking: Ranking, kind: type[Similarity], temperature: float, with_gradient: bool
+    features: Tensor,
+    ranking: Ranking,
+    own: range,
+    kind: type[Similarity],
+    temperature: float,
+    with_gradient: bool,
 ) -> tuple[Tensor, Tensor | None]:
-    """The mean loss of `features` [samples, views, dim], and its gradient if asked for."""
+    """The `own` anchors' part of the loss of `features` [samples, views, dim]; its gradient if asked for."""
     samples, views, _ = features.shape
     rows = (ranking.order * views + torch.arange(views, device=features.device)[:, None]).flatten()
     points = features.flatten(0, 1).index_select(0, rows)
@@ -33,7 +38,7 @@ def loss_and_gradient(
     total = points.new_zeros((), dtype=torch.float64)
     gradient = None
     embeddings = torch.arange(len(points), device=points.device).view(views, samples)
-    for block in tiling.blocks(samples, len(points) * views):
+    for block in tiling.blocks(own, len(points) * views):
         anchors = embeddings[:, block].flatten()
         pairs = similarity.distances(anchors, dtype)
         total += _scan_block(similarity, ranking, block, pairs)

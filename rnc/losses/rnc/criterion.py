@@ -63,7 +63,18 @@ class RnCLoss(nn.Module):
 
         The result is a float32 scalar, or float64 for float64 features; NaN if a feature is not finite.
         """
+        return self.part(features, labels, slice(None))
+
+    def part(self, features: Tensor, labels: Tensor, anchors: slice) -> Tensor:
+        """What some of the samples add to the loss as anchors, each still contrasted with the whole batch.
+
+        `anchors` counts the samples in the order of their labels. Over slices that cover the batch, the
+        parts add up to the loss, and their gradients to its gradient.
+        """
         _check_features(features)
+        own = range(len(features))[anchors]
+        if not own or own.step != 1:
+            raise ValueError(f"anchors must be consecutive samples among {len(features)}, got {anchors}")
         labels = self._checked_labels(labels)
         if len(labels) != len(features):
             raise ValueError(f"labels has {len(labels)} rows but features has {len(features)}")
@@ -74,7 +85,7 @@ class RnCLoss(nn.Module):
         with torch.no_grad():
             ranking = self._ranking(labels.to(features.device), features.shape[1])
             kind = SIMILARITIES[self.feature_sim]
-            loss, gradient = loss_and_gradient(features, ranking, kind, self.temperature, with_gradient)
+            loss, gradient = loss_and_gradient(features, ranking, own, kind, self.temperature, with_gradient)
         return loss if gradient is None else _KnownGradient.apply(features, loss, gradient)
 
     def lower_bound(self, labels: Tensor, views: int = 2) -> Tensor:

@@ -10,14 +10,14 @@ GPU_STEP_PAIRS = 2**24  # and a GPU wants few launches
 CPU_STRIP_ROWS = 512  # a CPU's matrix product needs about this many rows to reach full speed
 
 
-def runs(stop: int, length: int) -> Iterator[slice]:
-    """Cover range(stop) with slices of `length`, or of 1 if that is more."""
+def runs(stop: int, length: int, start: int = 0) -> Iterator[slice]:
+    """Cover range(start, stop) with slices of `length`, or of 1 if that is more."""
     length = max(length, 1)
-    return (slice(first, min(first + length, stop)) for first in range(0, stop, length))
+    return (slice(first, min(first + length, stop)) for first in range(start, stop, length))
 
 
-def blocks(rows: int, pairs_per_row: int) -> Iterator[slice]:
-    return runs(rows, BLOCK_PAIRS // pairs_per_row)
+def blocks(rows: range, pairs_per_row: int) -> Iterator[slice]:
+    return runs(rows.stop, BLOCK_PAIRS // pairs_per_row, rows.start)
 
 
 def steps(rows: int, pairs_per_row: int, like: Tensor) -> Iterator[slice]:

@@ -134,6 +134,25 @@ def test_a_batch_cut_into_blocks_steps_and_strips(monkeypatch, feature_sim, bloc
 
 
 @pytest.mark.parametrize("feature_sim", SIMILARITIES)
+@pytest.mark.parametrize("columns", [1, 2])
+def test_the_anchors_parts_add_up_to_the_formula(monkeypatch, feature_sim, columns):
+    monkeypatch.setattr(tiling, "BLOCK_PAIRS", 500)
+    features, labels = torch.randn(25, 2, 8), torch.randint(12, (25, columns))
+    criterion = RnCLoss(feature_sim=feature_sim)
+
+    def in_parts(features, labels):
+        return sum(criterion.part(features, labels, slice(*ends)) for ends in [(0, 1), (1, 13), (13, 25)])
+
+    assert_close(evaluate(in_parts, features, labels), formula(features, labels, feature_sim=feature_sim))
+
+
+@pytest.mark.parametrize("anchors", [slice(2, 2), slice(0, 4, 2)])
+def test_anchors_must_be_consecutive(anchors):
+    with pytest.raises(ValueError, match="anchors"):
+        RnCLoss().part(torch.randn(4, 3), torch.arange(4), anchors)
+
+
+@pytest.mark.parametrize("feature_sim", SIMILARITIES)
 def test_float64_matches_finite_differences(feature_sim):
     features, labels = (
         torch.randn(4, 2, 3, dtype=torch.float64, requires_grad=True),
