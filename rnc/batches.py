@@ -15,6 +15,8 @@ from torch import Tensor
 
 from rnc.augment.cache import decoded
 from rnc.augment.settings import ViewSettings
+from rnc.distributed.workers import ALONE, Workers
+from rnc.errors import UserError
 from rnc.settings import named_module
 from rnc.subset import Subset
 
@@ -24,7 +26,7 @@ _MOST_THREADS = 8
 
 
 class Batch(NamedTuple):
-    inputs: Tensor  # float32 [batch, views, channels, ...]
+    inputs: Tensor  # float32 [batch, views, channels, ...]; among several workers, only this one's share
     labels: Tensor  # float64 [batch, k]
     positions: Tensor  # int64 [batch], into the subset
 
@@ -32,7 +34,8 @@ class Batch(NamedTuple):
 class TrainingBatches:
     """Shuffled batches on `device`. The last short one is dropped, unless it is the only one.
 
-    Raises UserError if the settings do not suit the store.
+    Each of the `workers` makes its share of the views that one process would make, and has all the labels.
+    Raises UserError if the settings do not suit the store, or there are more workers than a batch's samples.
     """
 
     def __init__(
@@ -44,17 +47,24 @@ class TrainingBatches:
         views: int,
         seed: int,
         device: torch.device,
+        workers: Workers = ALONE,
     ) -> None:
         self._loader = _Loader(subset, settings, views, settings.augment, device)
-        self._samples, self._batch_size, self._seed = len(subset), min(batch_size, len(subset)), seed
+        self._samples, self.batch_size, self._seed = len(subset), min(batch_size, len(subset)), seed
+        if workers.count > self.batch_size:
+            raise UserError(
+                f"{workers.count} workers cannot share a batch of {self.batch_size} samples. Start fewer."
+            )
+        if workers.count > 1:
+            self._loader.keep_to_share(workers, self.batch_size)
 
     def __len__(self) -> int:
-        return self._samples // self._batch_size
+        return self._samples // self.batch_size
 
     def epoch(self, number: int) -> Iterator[Batch]:
         """The batches of one epoch, which depend only on the seed and `number`."""
         rng = np.random.default_rng([self._seed, number])
-        order = rng.permutation(self._samples)[: len(self) * self._batch_size]
+        order = rng.permutation(self._samples)[: len(self) * self.batch_size]
         return self._loader.batches(np.split(order, len(self)), rng)
 
 
@@ -75,6 +85,16 @@ class _Loader:
         self.device = torch.device(device)
         self.modality = named_module("rnc.augment", subset.store.info.modality)
         self.modality.check(settings, subset.store.info, augment)
+        self.rows = slice(None)
+        self.shapes: np.ndarray | None = None
+
+    def keep_to_share(self, workers: Workers, batch_size: int) -> None:
+        """A batch's random draws depend on the shapes of all its samples, so the workers pool those once."""
+        store, indices = self.subset.store, self.subset.indices[workers.share(len(self.subset))]
+        parts = np.split(indices, range(_EVALUATION_BATCH, len(indices), _EVALUATION_BATCH))
+        own = [sample.shape for part in parts for sample in decoded(store, part, self.modality.decode)]
+        self.shapes = workers.join(torch.tensor(own, device=self.device), len(self.subset)).cpu().numpy()
+        self.rows = workers.share(batch_size)
 
     def batches(self, parts: Sequence[np.ndarray], rng: np.random.Generator) -> Iterator[Batch]:
         """One batch for each array of positions."""
@@ -87,8 +107,11 @@ class _Loader:
 
     def _make(self, job: tuple[np.ndarray, np.random.Generator]) -> list[Tensor]:
         positions, rng = job
-        samples = decoded(self.subset.store, self.subset.indices[positions], self.modality.decode)
-        views = self.modality.make_views(samples, self.settings, self.views, rng if self.augment else None)
+        samples = decoded(self.subset.store, self.subset.indices[positions[self.rows]], self.modality.decode)
+        among = None if self.shapes is None else (self.shapes[positions], self.rows)
+        views = self.modality.make_views(
+            samples, self.settings, self.views, rng if self.augment else None, among
+        )
         tensors = [torch.from_numpy(array) for array in (views, self.subset.labels[positions], positions)]
         if self.device.type != "cuda":
             return tensors

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from rnc.augment.settings import ViewSettings
 from rnc.batches import evaluation_batches
+from rnc.distributed.workers import ALONE, Workers
 from rnc.encoders.base import Encoder
 from rnc.errors import UserError
 from rnc.files import whole
@@ -54,8 +55,11 @@ class Model(nn.Module):
         self.eval()
         return self.encoder(inputs.to(self.device))
 
-    def features(self, subset: Subset) -> Tensor:
-        """Features [samples, dim] of each sample's evaluation view."""
+    def features(self, subset: Subset, workers: Workers = ALONE) -> Tensor:
+        """Features [samples, dim] of each sample's evaluation view, of which each worker encodes a share."""
+        if 1 < workers.count <= len(subset):
+            own = Subset(subset.store, subset.indices[workers.share(len(subset))])
+            return workers.join(self.features(own), len(subset))
         return torch.cat([self.encode(x) for x in evaluation_batches(subset, self.spec.views, self.device)])
 
     @torch.no_grad()

@@ -1,5 +1,6 @@
 """Choose a learning rate on validation, for runs that differ only in their seed."""
 
+from rnc.distributed.workers import launched_workers
 from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.search import search_rates
@@ -14,7 +15,12 @@ def run(job: Job, tracker: Tracker) -> None:
     heads = HeadRecipe.model_validate(job.settings["heads"]) if "heads" in job.settings else None
     store = Store(job.path("store"))
     with tracker.run(f"{job.title} rate search", job.settings, data_tags(store)):
-        errors, failures = search_rates(settings, search, heads, store, **surroundings(job))
+        with launched_workers() as workers:
+            errors, failures = search_rates(
+                settings, search, heads, store, workers=workers, **surroundings(job)
+            )
+        if not workers.leads:
+            return
         best = min(errors, key=errors.__getitem__)
         trials = {str(trial): outcome for trial, outcome in [*errors.items(), *failures.items()]}
         write_json(job.path("out"), best._asdict() | {"trials": trials})

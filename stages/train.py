@@ -2,6 +2,7 @@
 
 import json
 
+from rnc.distributed.workers import launched_workers
 from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.encoder import train_encoder
@@ -17,8 +18,14 @@ def run(job: Job, tracker: Tracker) -> None:
         searched = json.loads(job.path("rate").read_bytes())
         rate, settings = searched["rate"], settings.with_weight(searched["weight"])
     with tracker.run(job.title, settings.model_dump(mode="json") | {"rate": rate}, data_tags(store)):
-        trained = train_encoder(settings, rate, store, curves=tracker.metrics, **surroundings(job))
+        with launched_workers() as workers:
+            trained = train_encoder(
+                settings, rate, store, curves=tracker.metrics, workers=workers, **surroundings(job)
+            )
+        if not workers.leads:
+            return
         trained.model.save(job.path("out"))
         tracker.tags({"device": trained.model.device.type, "precision": str(trained.model.encoder.precision)})
+        tracker.tags({"workers": str(workers.count)})
         tracker.metrics({"kept_epoch": trained.epoch, "kept_val_error": trained.val_error})
     print(f"{job.title}: kept epoch {trained.epoch}, validation error {trained.val_error:.3f}")

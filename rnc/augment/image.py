@@ -31,15 +31,23 @@ def decode(blob: np.ndarray | bytes, info: StoreInfo | None = None) -> np.ndarra
 
 
 def make_views(
-    images: Sequence[np.ndarray], settings: ViewSettings, views: int, rng: np.random.Generator | None
+    images: Sequence[np.ndarray],
+    settings: ViewSettings,
+    views: int,
+    rng: np.random.Generator | None,
+    among: tuple[np.ndarray, slice] | None = None,
 ) -> np.ndarray:
-    """uint8 [images, views, size, size, 3]: random training views, or without `rng` the evaluation view."""
+    """uint8 [images, views, size, size, 3]: random training views, or without `rng` the evaluation view.
+
+    For images that are part of a batch, `among` holds the shapes of all of it and their rows in it.
+    """
     from rnc.augment.kernels import render  # Stages that make no views are spared Numba's start-up.
 
-    shapes = np.repeat([image.shape[:2] for image in images], views, axis=0)
+    shapes, rows = among or (np.array([image.shape for image in images]), slice(None))
+    shapes = np.repeat(shapes[:, :2], views, axis=0)
     recipes = training_recipes(shapes, settings, rng) if rng else evaluation_recipes(shapes, settings)
     pixels = np.empty((len(images), views, settings.size, settings.size, 3), np.uint8)
-    for image, its_recipes, its_pixels in zip(images, recipes.reshape(-1, views), pixels, strict=True):
+    for image, its_recipes, its_pixels in zip(images, recipes.reshape(-1, views)[rows], pixels, strict=True):
         render(image, its_recipes, its_pixels)
     return pixels
 

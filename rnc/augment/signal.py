@@ -27,11 +27,19 @@ def decode(blob: np.ndarray, info: StoreInfo) -> np.ndarray:
 
 
 def make_views(
-    signals: Sequence[np.ndarray], settings: ViewSettings, views: int, rng: np.random.Generator | None
+    signals: Sequence[np.ndarray],
+    settings: ViewSettings,
+    views: int,
+    rng: np.random.Generator | None,
+    among: tuple[np.ndarray, slice] | None = None,
 ) -> np.ndarray:
-    """float32 [signals, views, channels, size]: random crops, or without `rng` the central one."""
-    shape, slack = (len(signals), views), signals[0].shape[1] - settings.size
-    starts = rng.integers(slack, size=shape, endpoint=True) if rng else np.full(shape, slack // 2)
+    """float32 [signals, views, channels, size]: random crops, or without `rng` the central one.
+
+    For signals that are part of a batch, `among` holds the shapes of all of it and their rows in it.
+    """
+    batch, rows = among or (signals, slice(None))
+    shape, slack = (len(batch), views), signals[0].shape[1] - settings.size
+    starts = (rng.integers(slack, size=shape, endpoint=True) if rng else np.full(shape, slack // 2))[rows]
     return np.array(
         [[signal[:, s : s + settings.size] for s in its] for signal, its in zip(signals, starts, strict=True)]
     )

@@ -5,6 +5,9 @@ from typing import ClassVar, cast
 import numpy as np
 from torch import Tensor, nn
 
+from rnc.distributed.batch_norm import normalise_globally
+from rnc.distributed.workers import ALONE, Workers
+from rnc.encoders.base import Encoder
 from rnc.errors import UserError
 from rnc.heads.base import Head
 from rnc.model import Model
@@ -17,6 +20,9 @@ class Objective(nn.Module):
 
     `forward(inputs [batch, views, C, ...], labels [batch, k])` gives named scalars, of which "loss" is
     minimised. Randomness comes from torch's global generator.
+
+    After `spread`, `inputs` are only this worker's share. `labels`, and the features that `encode` gives,
+    are the whole batch's, so whatever is computed from those needs no thought for the other workers.
     """
 
     # The method's own number of views per sample.
@@ -33,6 +39,7 @@ class Objective(nn.Module):
             raise UserError(f"The objective {settings.name} needs a head, such as l1.")
         self.settings = settings
         self.model = model
+        self.workers, self.batch_size = ALONE, 0
         if settings.head:
             model.add_head(settings.head)
 
@@ -41,9 +48,16 @@ class Objective(nn.Module):
         assert self.settings.head
         return cast(Head, self.model.heads[self.settings.head])
 
-    def encode(self, inputs: Tensor) -> Tensor:
+    def spread(self, workers: Workers, batch_size: int) -> None:
+        """From now on, `workers` share batches of `batch_size` samples."""
+        self.workers, self.batch_size = workers, batch_size
+        for encoder in (module for module in self.modules() if isinstance(module, Encoder)):
+            normalise_globally(encoder, workers)
+
+    def encode(self, inputs: Tensor, encoder: Encoder | None = None) -> Tensor:
         """[batch, views, dim] features. All views share one pass, and so their batch statistics."""
-        return self.model.encoder(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
+        features = (encoder or self.model.encoder)(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
+        return self.workers.join(features, self.batch_size)
 
     def head_losses(self, features: Tensor, labels: Tensor) -> Tensor:
         """The head's [batch * views] losses on [batch, views, dim] features."""

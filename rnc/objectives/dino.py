@@ -45,12 +45,12 @@ class Dino(Objective):
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         if inputs.shape[1] <= GLOBAL_CROPS:
             raise UserError(f"dino cuts local crops from views after the first 2. Set views to {self.views}.")
-        whole, local = inputs[:, :GLOBAL_CROPS], local_crops(inputs[:, GLOBAL_CROPS:])
+        among = (self.batch_size, self.workers.share(self.batch_size)) if self.workers.count > 1 else None
+        whole, local = inputs[:, :GLOBAL_CROPS], local_crops(inputs[:, GLOBAL_CROPS:], among)
         student = self.projection(torch.cat([self.encode(whole), self.encode(local)], 1))
         with torch.no_grad():
             self.teacher_encoder.precision = self.model.encoder.precision
-            features = self.teacher_encoder(whole.flatten(0, 1)).unflatten(0, whole.shape[:2])
-            teacher = self.teacher_projection(features)
+            teacher = self.teacher_projection(self.encode(whole, self.teacher_encoder))
         return {"loss": self.criterion(student, teacher)}
 
     @torch.no_grad()
@@ -95,13 +95,17 @@ class Projection(nn.Module):
         return F.linear(embeddings, F.normalize(prototypes, dim=1)).unflatten(0, features.shape[:2])
 
 
-def local_crops(views: Tensor) -> Tensor:
-    """[batch, LOCAL_CROPS, C, ...] random windows, cut from each of [batch, views, C, ...] in turn."""
+def local_crops(views: Tensor, among: tuple[int, slice] | None = None) -> Tensor:
+    """[batch, LOCAL_CROPS, C, ...] random windows, cut from each of [batch, views, C, ...] in turn.
+
+    For samples that are part of a batch, `among` holds its size and their rows in it.
+    """
     batch, count, _, *sides = views.shape
+    total, rows = among or (batch, slice(None))
     windows, places = views, []
     for axis, side in enumerate(sides, 3):
         windows = windows.unfold(axis, math.ceil(side * LOCAL_SHARE ** (1 / len(sides))), 1)
-        places.append(torch.randint(windows.shape[axis], (batch, LOCAL_CROPS)))
+        places.append(torch.randint(windows.shape[axis], (total, LOCAL_CROPS))[rows])
     # The channels go behind the places, so that the indexed axes are the leading ones.
     samples, sources = torch.arange(batch)[:, None], torch.arange(LOCAL_CROPS) % count
     return windows.movedim(2, 2 + len(sides))[samples, sources, *places]

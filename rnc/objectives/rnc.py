@@ -31,11 +31,12 @@ class RankNContrast(Objective):
         self.projection = projection_head(dim, settings.projection) if settings.projection else nn.Identity()
 
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        batch, views = inputs.shape[:2]
+        batch, views = len(labels), inputs.shape[1]
         features, criterion = self.encode(inputs), self._criterion(batch * views)
         targets = self.for_distance(labels)
+        own = criterion.part(self.projection(features), targets, self.workers.share(batch))
         terms = {
-            "loss": criterion(self.projection(features), targets),
+            "loss": self.workers.sum(own),
             "lower_bound": criterion.lower_bound(targets, views),
             "collapsed": criterion.collapsed_value(targets, views),
         }

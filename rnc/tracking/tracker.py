@@ -72,6 +72,16 @@ class Tracker:
             self._writer.stdin.write(line)
 
 
+class Unrecorded(Tracker):
+    """For the workers of a run that another worker records."""
+
+    def __init__(self) -> None:
+        self._experiment, self._tags = "", {}
+
+    def close(self) -> None: ...
+    def _send(self, kind: str, **fields: Any) -> None: ...
+
+
 def flattened(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """{"a": {"b": 1}} as {"a.b": 1}."""
     flat: dict[str, Any] = {}

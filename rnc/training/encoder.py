@@ -9,6 +9,7 @@ import torch
 
 from rnc.batches import TrainingBatches
 from rnc.device import fast_precision
+from rnc.distributed.workers import ALONE, Workers
 from rnc.model import Model
 from rnc.objectives.base import Objective, build_objective
 from rnc.store import Store
@@ -31,7 +32,7 @@ class Trained:
 
 
 def assemble(
-    run: Run, store: Store, start: Model | None, device: torch.device
+    run: Run, store: Store, start: Model | None, device: torch.device, workers: Workers = ALONE
 ) -> tuple[Objective, TrainingBatches]:
     """The run's objective, which holds its model, and its training batches."""
     train = run.task.selection.subset(store, "train")
@@ -46,7 +47,9 @@ def assemble(
         views=run.view_count or objective.views,
         seed=run.task.seed,
         device=device,
+        workers=workers,
     )
+    objective.spread(workers, batches.batch_size)
     return objective, batches
 
 
@@ -59,28 +62,32 @@ def train_encoder(
     device: torch.device,
     title: str,
     curves: Curves,
+    workers: Workers = ALONE,
 ) -> Trained:
     """A model with a head is kept at its best epoch on validation, one without at its last.
 
+    Each of the `workers` makes this call, and gets the same model.
     Raises TrainingFailed for a run that diverges or collapses. Test samples are never read.
     """
     train, val = run.task.selection.subset(store, "train"), run.task.selection.subset(store, "val")
-    objective, batches = assemble(run, store, start, device)
+    objective, batches = assemble(run, store, start, device, workers)
     model, head, epochs = objective.model, run.objective.head, run.recipe.epochs
     best, best_weights, losses = Trained(model, 0, math.inf), None, []
 
-    for epoch, values in enumerate(train_epochs(objective, batches, run.recipe, rate, title), start=1):
+    for epoch, values in enumerate(
+        train_epochs(objective, batches, run.recipe, rate, title, workers), start=1
+    ):
         health.check_epoch(values, epoch, rate)
         losses.append(values["loss"])
         values["learning_rate"] = scheduled_rate(rate, run.recipe, epoch - 1)
         if head:
-            features = model.features(val)
+            features = model.features(val, workers)
             values["val_error"] = error = float(val.errors(model.predict(features, head)).mean())
             if error < best.val_error:
                 best, best_weights = Trained(model, epoch, error), copy.deepcopy(model.state_dict())
         elif (epochs - epoch) % max(epochs // _PROBES, 5) == 0:
-            features = model.features(val)
-            values["val_probe_error"] = error = probe_error(model, train, val, features)
+            features = model.features(val, workers)
+            values["val_probe_error"] = error = probe_error(model, train, val, features, workers)
             best = Trained(model, epoch, error)
         curves(values, epoch)
 

@@ -10,6 +10,7 @@ from torch.optim.sgd import sgd
 from tqdm import tqdm
 
 from rnc.batches import Batch
+from rnc.distributed.workers import ALONE, Workers
 from rnc.training.settings import Recipe
 
 
@@ -32,24 +33,24 @@ def scheduled_rate(rate: float, recipe: Recipe, epoch: int) -> float:
 
 
 def train_epochs(
-    objective: Trainable, batches: Batches, recipe: Recipe, rate: float, title: str
+    objective: Trainable, batches: Batches, recipe: Recipe, rate: float, title: str, workers: Workers = ALONE
 ) -> Iterator[dict[str, float]]:
     """Train, and after each epoch yield the mean of each value that the objective returns."""
     weights: list[Tensor] = [p for p in objective.parameters() if p.requires_grad]
     momenta: list[Tensor | None] = [torch.zeros_like(p) for p in weights]
+    differentiate = workers.step(objective, weights)
     steps, step = recipe.epochs * len(batches), 0
     with tqdm(total=steps, desc=title, unit="step", delay=2, mininterval=1, dynamic_ncols=True) as bar:
         for epoch in range(recipe.epochs):
             objective.train()
             sums: dict[str, Tensor] = {}
             for batch in batches.epoch(epoch):
-                values = objective(batch.inputs, batch.labels)
-                gradients = torch.autograd.grad(values["loss"], weights, materialize_grads=True)
+                values, gradients = differentiate(batch.inputs, batch.labels)
                 with torch.no_grad():
                     # The functional form: torch.optim.SGD imports the compiler, a second in every stage.
                     sgd(
                         weights,
-                        list(gradients),
+                        gradients,
                         momenta,
                         lr=scheduled_rate(rate, recipe, epoch),
                         momentum=recipe.momentum,

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rnc.distributed.workers import ALONE, Workers
 from rnc.model import Model
 from rnc.subset import Subset
 
@@ -12,11 +13,13 @@ _MAX_TRAIN_SAMPLES = 4096
 _PENALTIES = (1e-3, 1e-2, 1e-1, 1.0)
 
 
-def probe_error(model: Model, train: Subset, val: Subset, val_features: Tensor) -> float:
+def probe_error(
+    model: Model, train: Subset, val: Subset, val_features: Tensor, workers: Workers = ALONE
+) -> float:
     """The validation error of a ridge regression from the features to the labels."""
     chosen = np.random.default_rng(0).permutation(train.indices)[:_MAX_TRAIN_SAMPLES]
     train = Subset(train.store, np.sort(chosen))
-    features, labels = model.features(train).cpu().double(), torch.from_numpy(train.labels)
+    features, labels = model.features(train, workers).cpu().double(), torch.from_numpy(train.labels)
     if not features.isfinite().all():
         return float("inf")
     centred = features - features.mean(0)

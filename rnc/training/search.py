@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from rnc.distributed.workers import ALONE, Workers
 from rnc.model import Model
 from rnc.store import Store
 from rnc.training.encoder import train_encoder
@@ -31,17 +32,21 @@ def search_rates(
     start: Model | None,
     device: torch.device,
     title: str,
+    workers: Workers = ALONE,
 ) -> tuple[dict[Trial, float], dict[Trial, str]]:
     """The validation error of each shortened `run`, and why the others failed.
 
     An encoder without a head is judged as it will be reported: by an L1 head, fitted with `heads`.
+    Each of the `workers` fits that head by itself, so that none waits for another to finish.
     """
     short = run.model_copy(update={"recipe": run.recipe.model_copy(update={"epochs": search.epochs})})
     errors, failures = {}, {}
     for trial in map(Trial._make, product(search.rates, search.weights or [run.objective.weight])):
         quiet: dict[str, Any] = {"device": device, "title": f"{title}, {trial}", "curves": lambda *_: None}
         try:
-            trained = train_encoder(short.with_weight(trial.weight), trial.rate, store, start=start, **quiet)
+            trained = train_encoder(
+                short.with_weight(trial.weight), trial.rate, store, start=start, workers=workers, **quiet
+            )
             if heads:
                 probe = HeadsRun(task=run.task, heads=("l1",), recipe=heads)
                 errors[trial] = fit_heads(probe, store, start=trained.model, **quiet)[1]["l1"].val_error
