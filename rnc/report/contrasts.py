@@ -1,7 +1,9 @@
 """Paired differences between arms."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -51,16 +53,28 @@ def measure(results: Results, contrast: Contrast, metric: str | None = None) -> 
 
 
 def _test_set_spread(results: Results, contrast: Contrast, metric: str, seeds: list[int]) -> Spread | None:
+    """A contrast may span several test sets, such as two transfer targets, if it is paired within each."""
     name = "spearman_draws" if metric == "spearman" else "errors"
-    terms = [(weight, results.runs(arm)[seed].arrays) for arm, weight in contrast.items() for seed in seeds]
+    by_test_set = defaultdict(list)
+    for (arm, weight), seed in product(contrast.items(), seeds):
+        if name not in (arrays := results.runs(arm)[seed].arrays):
+            return None
+        units = (arrays[name].shape, tuple(arrays.get("groups", ())))
+        by_test_set[units].append((weight / len(seeds), arrays))
+    spreads = []
+    for terms in by_test_set.values():
+        if not (spread := _paired_spread(terms, name)):
+            return None
+        spreads.append(spread)
+    # The sets may overlap, so their deviations are added as if they moved together.
+    return Spread(sum(s.variance**0.5 for s in spreads) ** 2, min(s.freedom for s in spreads))
+
+
+def _paired_spread(terms: list[tuple[float, dict[str, np.ndarray]]], name: str) -> Spread | None:
+    if not np.isclose(sum(weight for weight, _ in terms), 0):
+        return None
+    differences = np.sum([weight * arrays[name].astype(float) for weight, arrays in terms], 0)
     groups = terms[0][1].get("groups")
-    for _, arrays in terms:
-        # Units pair up only if every run was scored on the same ones.
-        if name not in arrays or arrays[name].shape != terms[0][1][name].shape:
-            return None
-        if groups is not None and not np.array_equal(arrays.get("groups", ()), groups):
-            return None
-    differences = np.sum([weight * arrays[name].astype(float) for weight, arrays in terms], 0) / len(seeds)
     if name == "spearman_draws":
         return over_draws(differences, groups)
     return None if groups is None else over_groups(differences, groups)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from rnc.evaluation.findings import Findings, Key
-from rnc.report.contrasts import between
+from rnc.report.contrasts import between, measure
 from rnc.report.results import Arm
 from tests.report.made_up import info, results, scored
 
@@ -53,3 +53,15 @@ def test_different_test_sets_get_no_interval(groups):
     l1 = dict.fromkeys(range(3), np.full(len(groups), 4))
     found = difference(dict.fromkeys(range(3), np.ones(10)), l1, groups)
     assert (found.mean, found.interval, found.sign) == (-3, None, 0)
+
+
+def test_a_mean_over_two_test_sets_gets_the_mean_of_their_deviations():
+    findings, contrast, deviations = Findings(info()), {}, []
+    for setting, size in (("a:probe", 30), ("b:probe", 12)):
+        errors = np.random.default_rng(size).gamma(2, 1, (2, size))
+        deviations.append(stats.sem(errors[0] - errors[1]))
+        for method, weight, own in zip(("rnc(l1)", "l1"), (0.5, -0.5), errors, strict=True):
+            contrast[Arm("transfer", "skyfinder", method, setting)] = weight
+            findings.by_key[Key("transfer", method, setting, 0)] = scored(own, np.arange(size))
+    found = measure(results(findings), contrast)
+    assert found.interval.high - found.mean == pytest.approx(stats.t.ppf(0.975, 11) * np.mean(deviations))
