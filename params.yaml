@@ -136,7 +136,6 @@ profiles:
     datasets: [skyfinder]
     studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, spurious, ablation, controls]
     seeds: [0, 1, 2]
-    first_seed_only: [ablation]
     recipe: {epochs: 60, batch_size: 128}
     # Chosen on validation, by trials of 20 epochs. Set both to {} to search every run's anew.
     rates: {rnc: 0.3, l1: 0.1, l1_two_views: 0.03, mse: 0.001, huber: 0.1, dex: 0.1, dldl_v2: 0.01, or: 0.03, corn: 1.0, lde: 0.1, simclr: 0.1, supcon: 0.1, dino: 0.1, lds_fds: 0.1, ranksim: 0.03, ordinal_entropy: 0.03, finetune: 0.03, rnc_regulariser: 0.03, similarity=l1: 0.01, similarity=cosine: 1.0, tau=0.5: 0.03, tau=5: 1.0, batch_size=32: 0.1}
