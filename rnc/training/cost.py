@@ -15,13 +15,14 @@ from rnc.training.loop import train_epochs
 from rnc.training.settings import Run
 
 # A CPU is as fast per sample on a small batch, and the paper's would take it minutes to measure.
-_MOST_CPU_PIXELS = 400_000
-_STEPS = 3
+_MOST_CPU_PIXELS = 200_000
+_STEPS = 2
 
 
 def seconds_per_sample(run: Run, store: Store, device: torch.device) -> float:
     """Of a training step of `run`, loading included, after an epoch of warming up."""
-    area = run.task.views.size ** (2 if store.info.modality == "image" else 1)
+    size, signal_shape = run.task.views.size, store.info.signal_shape
+    area = size * (signal_shape[0] if signal_shape else size)
     most = max(_MOST_CPU_PIXELS // area, 4) if device.type == "cpu" else run.recipe.batch_size
     available = len(store.indices("train"))
     batch_size = min(run.recipe.batch_size, most, available)
