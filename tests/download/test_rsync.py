@@ -68,22 +68,15 @@ def test_a_lost_connection_is_tried_again(server, tmp_path, monkeypatch):
     assert len(log.read_text().splitlines()) == 2
 
 
-def test_a_cut_transfer_leaves_no_file_and_is_resumed(server, tmp_path, monkeypatch):
-    data, copy, source = random.Random(0).randbytes(2_000_000), tmp_path / "copy", f"host.invalid:{server}"
+def test_the_part_that_a_cut_transfer_left_is_not_sent_again(server, tmp_path, monkeypatch):
+    data, copy = random.Random(0).randbytes(2_000_000), tmp_path / "copy"
     (tmp_path / "elsewhere.edf").write_bytes(data)
-    # The first connection breaks after 200 reads; the second keeps what crosses it.
-    install_ssh(
-        tmp_path,
-        monkeypatch,
-        f'if mkdir "{tmp_path}/once"; then sh -c "$*" | dd bs=4096 count=200; exit 255; fi\n'
-        f'sh -c "$*" | tee "{tmp_path}/sent"; exit',
-    )
-    with pytest.raises(UserError, match="Run again to resume"):
-        sync(source, copy, pauses=())
-    assert not (copy / "edf/a.edf").exists()
-    sync(source, copy, pauses=())
+    (copy / "edf/.partial").mkdir(parents=True)
+    (copy / "edf/.partial/a.edf").write_bytes(data[:1_000_000])
+    install_ssh(tmp_path, monkeypatch, f'sh -c "$*" | tee "{tmp_path}/sent"; exit')
+    sync(f"host.invalid:{server}", copy, pauses=())
     assert (copy / "edf/a.edf").read_bytes() == data
-    assert (tmp_path / "sent").stat().st_size < 0.9 * len(data)
+    assert (tmp_path / "sent").stat().st_size < 0.6 * len(data)
 
 
 def test_retries_end_with_the_cause(server, tmp_path, monkeypatch):

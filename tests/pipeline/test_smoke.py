@@ -115,7 +115,7 @@ def test_a_second_run_recomputes_nothing(smoke):
 
 def test_dvc_shows_the_plots(smoke):
     smoke.run("dvc", "plots", "show")
-    assert "rnc(l1)" in (smoke.path / "dvc_plots/index.html").read_text()
+    assert "RnC(L1)" in (smoke.path / "dvc_plots/index.html").read_text()
 
 
 def test_preview_lists_the_runs_and_a_time(smoke):
