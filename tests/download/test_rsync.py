@@ -1,4 +1,5 @@
 import random
+import re
 import shutil
 
 import pytest
@@ -68,15 +69,16 @@ def test_a_lost_connection_is_tried_again(server, tmp_path, monkeypatch):
     assert len(log.read_text().splitlines()) == 2
 
 
-def test_the_part_that_a_cut_transfer_left_is_not_sent_again(server, tmp_path, monkeypatch):
+def test_the_part_that_a_cut_transfer_left_is_not_sent_again(server, tmp_path, monkeypatch, capfd):
     data, copy = random.Random(0).randbytes(2_000_000), tmp_path / "copy"
     (tmp_path / "elsewhere.edf").write_bytes(data)
     (copy / "edf/.partial").mkdir(parents=True)
     (copy / "edf/.partial/a.edf").write_bytes(data[:1_000_000])
-    install_ssh(tmp_path, monkeypatch, f'sh -c "$*" | tee "{tmp_path}/sent"; exit')
+    install_ssh(tmp_path, monkeypatch)
     sync(f"host.invalid:{server}", copy, pauses=())
     assert (copy / "edf/a.edf").read_bytes() == data
-    assert (tmp_path / "sent").stat().st_size < 0.6 * len(data)
+    received = re.search(r"received (\S+) bytes", capfd.readouterr().out)[1]
+    assert int(re.sub(r"\D", "", received)) < 0.6 * len(data)
 
 
 def test_retries_end_with_the_cause(server, tmp_path, monkeypatch):
