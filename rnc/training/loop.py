@@ -33,15 +33,33 @@ def scheduled_rate(rate: float, recipe: Recipe, epoch: int) -> float:
 
 
 def train_epochs(
-    objective: Trainable, batches: Batches, recipe: Recipe, rate: float, title: str, workers: Workers = ALONE
+    objective: Trainable,
+    batches: Batches,
+    recipe: Recipe,
+    rate: float,
+    title: str,
+    workers: Workers = ALONE,
+    *,
+    memory: dict[str, Tensor] | None = None,
+    epochs_done: int = 0,
 ) -> Iterator[dict[str, float]]:
-    """Train, and after each epoch yield the mean of each value that the objective returns."""
+    """Train, and after each epoch yield the mean of each value that the objective returns.
+
+    The optimiser keeps all its state in `memory`. With that and the objective's, a run goes on from
+    `epochs_done`.
+    """
     weights: list[Tensor] = [p for p in objective.parameters() if p.requires_grad]
-    momenta: list[Tensor | None] = [torch.zeros_like(p) for p in weights]
+    memory = {} if memory is None else memory
+    for number, weight in enumerate(weights):
+        name = f"momentum.{number}"
+        memory[name] = torch.zeros_like(weight).copy_(memory.get(name, torch.zeros(())))
+    momenta: list[Tensor | None] = [memory[f"momentum.{number}"] for number in range(len(weights))]
     differentiate = workers.step(objective, weights)
-    steps, step = recipe.epochs * len(batches), 0
-    with tqdm(total=steps, desc=title, unit="step", delay=2, mininterval=1, dynamic_ncols=True) as bar:
-        for epoch in range(recipe.epochs):
+    steps, step = recipe.epochs * len(batches), epochs_done * len(batches)
+    with tqdm(
+        total=steps, initial=step, desc=title, unit="step", delay=2, mininterval=1, dynamic_ncols=True
+    ) as bar:
+        for epoch in range(epochs_done, recipe.epochs):
             objective.train()
             sums: dict[str, Tensor] = {}
             for batch in batches.epoch(epoch):
