@@ -1,6 +1,7 @@
 """A trained model: an encoder, its heads and their preprocessing, in one self-contained folder."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 
 from rnc.augment.settings import ViewSettings
 from rnc.batches import evaluation_batches
+from rnc.conformal import Calibration
 from rnc.distributed.workers import ALONE, Workers
 from rnc.encoders.base import Encoder
 from rnc.errors import UserError
@@ -22,7 +24,14 @@ from rnc.settings import Settings
 from rnc.store import StoreInfo
 from rnc.subset import Subset
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+DESCRIPTION, WEIGHTS, MLFLOW_FLAVOUR = FILES = ("model.json", "weights.safetensors", "MLmodel")
+# Written without MLflow, whose own has a time and an id that would make two runs' folders differ.
+_FLAVOUR = f"""flavors:
+  python_function:
+    loader_module: rnc.pyfunc
+    python_version: "{sys.version_info.major}.{sys.version_info.minor}"
+"""
 
 
 class ModelSpec(Settings):
@@ -40,6 +49,9 @@ class Model(nn.Module):
         self.spec = spec
         self.encoder = Encoder(spec.encoder, spec.info)
         self.heads = nn.ModuleDict()
+        # The one that validation preferred, where several were compared.
+        self.best_head: str | None = None
+        self.calibrations: dict[str, Calibration] = {}
 
     @property
     def device(self) -> torch.device:
@@ -73,27 +85,40 @@ class Model(nn.Module):
         description = {
             "format_version": FORMAT_VERSION,
             "heads": list(self.heads),
+            "best_head": self.best_head,
+            "calibrations": {head: found.model_dump() for head, found in self.calibrations.items()},
             "spec": self.spec.model_dump(mode="json"),
         }
         weights = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
         with whole(folder) as draft:
             draft.mkdir()
-            (draft / "model.json").write_text(json.dumps(description, indent=1) + "\n", encoding="utf-8")
-            save_file(weights, draft / "weights.safetensors")
+            (draft / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n", encoding="utf-8")
+            (draft / MLFLOW_FLAVOUR).write_text(_FLAVOUR, encoding="utf-8")
+            save_file(weights, draft / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Open a saved model, on the CPU. No code is unpickled."""
+        """Open a saved model, on the CPU. No code is unpickled, and nothing is downloaded."""
         try:
-            description = json.loads(Path(folder, "model.json").read_bytes())
+            description = json.loads(Path(folder, DESCRIPTION).read_bytes())
             if (version := description["format_version"]) > FORMAT_VERSION:
                 raise UserError(f"{folder} has model format {version}. Upgrade rank-n-contrast to open it.")
-            weights = load_file(Path(folder, "weights.safetensors"))
-        except (OSError, ValueError, SafetensorError) as error:
+            spec, heads = ModelSpec.model_validate(description["spec"]), list(description["heads"])
+            calibrations = {
+                head: Calibration.model_validate(found)
+                for head, found in description.get("calibrations", {}).items()
+            }
+            weights = load_file(Path(folder, WEIGHTS))
+        except KeyError as error:
+            raise UserError(f"{folder} is not a readable model: {DESCRIPTION} lacks {error}.") from error
+        except (OSError, ValueError, TypeError, SafetensorError) as error:
             raise UserError(f"{folder} is not a readable model: {error}") from error
-        model = cls(ModelSpec.model_validate(description["spec"]))
-        for name in description["heads"]:
-            model.add_head(name)
+        # A new network draws random weights, which must not advance the caller's generator.
+        with torch.random.fork_rng(devices=[]):
+            model = cls(spec)
+            for name in heads:
+                model.add_head(name)
+        model.best_head, model.calibrations = description.get("best_head"), calibrations
         try:
             model.load_state_dict(weights)
         except RuntimeError as error:
