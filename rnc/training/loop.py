@@ -6,11 +6,13 @@ from typing import Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.optim.sgd import sgd
 from tqdm import tqdm
 
 from rnc.batches import Batch
 from rnc.distributed.workers import ALONE, Workers
+from rnc.progress import bars_hidden
+from rnc.training.averaging import WeightAverage
+from rnc.training.optimisers import build_optimiser
 from rnc.training.settings import Recipe
 
 
@@ -22,12 +24,16 @@ class Batches(Protocol):
 class Trainable(Protocol):
     def __call__(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]: ...
     def parameters(self) -> Iterator[nn.Parameter]: ...
+    def modules(self) -> Iterator[nn.Module]: ...
     def train(self) -> object: ...
     def after_step(self, progress: float) -> None: ...
     def after_epoch(self) -> None: ...
 
 
-def scheduled_rate(rate: float, recipe: Recipe, epoch: int) -> float:
+def scheduled_rate(rate: float, recipe: Recipe, epoch: float) -> float:
+    """The learning rate once `epoch` epochs have passed."""
+    if epoch < recipe.warmup * recipe.epochs:
+        rate *= epoch / (recipe.warmup * recipe.epochs)
     remaining = (1 + math.cos(math.pi * epoch / recipe.epochs)) / 2
     return rate * (recipe.final_share + (1 - recipe.final_share) * remaining)
 
@@ -45,19 +51,24 @@ def train_epochs(
 ) -> Iterator[dict[str, float]]:
     """Train, and after each epoch yield the mean of each value that the objective returns.
 
-    The optimiser keeps all its state in `memory`. With that and the objective's, a run goes on from
-    `epochs_done`.
+    The optimiser and the weight average keep all their state in `memory`. With that and the objective's,
+    a run goes on from `epochs_done`.
     """
     weights: list[Tensor] = [p for p in objective.parameters() if p.requires_grad]
     memory = {} if memory is None else memory
-    for number, weight in enumerate(weights):
-        name = f"momentum.{number}"
-        memory[name] = torch.zeros_like(weight).copy_(memory.get(name, torch.zeros(())))
-    momenta: list[Tensor | None] = [memory[f"momentum.{number}"] for number in range(len(weights))]
+    descend = build_optimiser(weights, recipe, memory)
     differentiate = workers.step(objective, weights)
     steps, step = recipe.epochs * len(batches), epochs_done * len(batches)
+    average = WeightAverage(objective.modules(), weights, recipe.averaged, steps, memory)
     with tqdm(
-        total=steps, initial=step, desc=title, unit="step", delay=2, mininterval=1, dynamic_ncols=True
+        total=steps,
+        initial=step,
+        desc=title,
+        unit="step",
+        delay=2,
+        mininterval=1,
+        dynamic_ncols=True,
+        disable=bars_hidden(),
     ) as bar:
         for epoch in range(epochs_done, recipe.epochs):
             objective.train()
@@ -65,21 +76,12 @@ def train_epochs(
             for batch in batches.epoch(epoch):
                 values, gradients = differentiate(batch.inputs, batch.labels)
                 with torch.no_grad():
-                    # The functional form: torch.optim.SGD imports the compiler, a second in every stage.
-                    sgd(
-                        weights,
-                        gradients,
-                        momenta,
-                        lr=scheduled_rate(rate, recipe, epoch),
-                        momentum=recipe.momentum,
-                        weight_decay=recipe.weight_decay,
-                        dampening=0,
-                        nesterov=False,
-                        maximize=False,
-                    )
+                    elapsed = (step + 0.5) / len(batches) if recipe.warmup else epoch
+                    descend(gradients, scheduled_rate(rate, recipe, elapsed))
                     # Summed on the device, so that a step does not wait for the host.
                     sums = {name: sums.get(name, 0) + value for name, value in values.items()}
                 step += 1
+                average.after_step(step)
                 objective.after_step(step / steps)
                 bar.update()
             objective.after_epoch()

@@ -11,22 +11,31 @@ from rnc.settings import Settings
 from rnc.subset import Selection
 
 Rates = Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Recipe(Settings):
-    """SGD with momentum, on a cosine schedule that steps once an epoch."""
+    """An optimiser on a cosine schedule. The defaults are the paper's."""
 
     epochs: PositiveInt
     batch_size: Annotated[int, Field(ge=2)]
     # The share of the learning rate that the schedule ends on.
     final_share: Annotated[float, Field(ge=0, le=1)] = 0.001
-    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    optimiser: Literal["sgd", "adamw"] = "sgd"
+    # For AdamW, the first of its betas.
+    momentum: Share = 0.9
     weight_decay: NonNegativeFloat = 1e-4
+    # The share of the run in which the rate rises from 0. Without it, the rate changes only once an epoch.
+    warmup: Share = 0
+    # The run ends on the mean of the weights over this last share of its steps.
+    averaged: Share = 0
 
 
 class HeadRecipe(Recipe):
     """For heads on a frozen encoder."""
 
+    # Rates are swept by scaling the loss, which AdamW would undo.
+    optimiser: Literal["sgd"] = "sgd"
     # Augmented views of each training sample whose features are computed.
     views: PositiveInt
     # All are fitted at once; validation picks the rate and the epoch.

@@ -1,0 +1,1 @@
+"""The default way to train on each kind of input, one module per modality."""

@@ -1,0 +1,38 @@
+"""What is asked of a default recipe, and what it answers."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from rnc.settings import Settings
+from rnc.subset import Selection
+from rnc.training.settings import HeadRecipe, Run
+
+
+class Wishes(Settings):
+    """What a user may fix. Whatever is None, the recipe chooses from the data."""
+
+    encoder: str | None = None
+    epochs: PositiveInt | None = None
+    # A view's side in pixels, or its length in time steps.
+    size: PositiveInt | None = None
+    # Which hardware the amount of work is sized for.
+    budget: Literal["cpu", "gpu"] = "cpu"
+
+
+class Request(Wishes):
+    # "l1" is the same recipe and compute with an L1 loss.
+    objective: Literal["rnc", "l1"] = "rnc"
+    seed: NonNegativeInt = 0
+    selection: Selection = Selection()
+
+
+class Chosen(Settings):
+    """A recipe, fitted to one store."""
+
+    run: Run
+    rate: PositiveFloat
+    # They are fitted on the trained encoder, and validation picks one.
+    heads: Annotated[tuple[str, ...], Field(min_length=1)]
+    head_recipe: HeadRecipe
+    description: str
