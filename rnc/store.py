@@ -5,29 +5,66 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from operator import not_
 from pathlib import Path
 from typing import Literal, Self
 
 import h5py
 import numpy as np
+from pydantic import Field
 
 from rnc.errors import UserError
 from rnc.files import whole
 from rnc.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
-_SAMPLES_PER_WRITE = 256
+_SAMPLES_PER_WRITE, _BYTES_PER_WRITE = 1 << 14, 4 << 20
+
+
+class Column(Settings):
+    """A feature of a table. An empty cell, or a category that training did not have, is stored as NaN."""
+
+    name: str
+    # A category is stored as its index here. None for a number.
+    categories: tuple[str, ...] | None = None
+    # Subtracted from a number, where float32 would otherwise blur it, as it does a timestamp.
+    origin: float = 0
+    # The cells are dates, which count in seconds.
+    is_date: bool = False
+
+
+class ImageFiles(Settings):
+    """How the images that a column names become samples."""
+
+    column: str
+    # Larger images are scaled down to this short side.
+    stored_size: int
+    # The values shown as black and white, in images of more than 8 bits.
+    levels: tuple[float, float] | None = None
+
+
+class SignalFiles(Settings):
+    """How the recordings that a column names become windows of `signal_shape`."""
+
+    column: str
+    # Of EDF files. Arrays have no names, but an axis of time.
+    channels: tuple[str, ...] | None = None
+    time_axis: Literal[0, 1] = 1
+    max_windows: int
+    # One for each channel. None takes each recording's own.
+    centres: tuple[float, ...] | None = None
+    scales: tuple[float, ...] | None = None
 
 
 class StoreInfo(Settings):
     """What a store holds. A trained model keeps a copy, since it describes the model's inputs too."""
 
     dataset: str
-    # An image is stored as an encoded file; a signal as little-endian float32 of `signal_shape`.
-    modality: Literal["image", "signal"]
+    # An image is stored as an encoded file; a signal as little-endian float32 of `signal_shape`; a table's
+    # row as one such number for each of `columns`.
+    modality: Literal["image", "signal", "table"]
     label_names: tuple[str, ...]
     unit: str
     # "angular" labels are (pitch, yaw) in degrees.
@@ -39,6 +76,14 @@ class StoreInfo(Settings):
     dependent_group: str | None = None
     # Predictions are averaged over this group before they are scored.
     score_group: str | None = None
+    # How a user's own rows become samples. Written only when set, so that other stores keep format 1.
+    columns: tuple[Column, ...] = Field((), exclude_if=not_)
+    files: ImageFiles | SignalFiles | None = Field(None, exclude_if=not_)
+
+    @property
+    def format_version(self) -> int:
+        """The oldest store format that can hold this."""
+        return 2 if self.columns or self.files else 1
 
 
 @dataclass(frozen=True)
@@ -52,17 +97,17 @@ class Sample:
 
 def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
     """Stream `samples` to `path`. If the iterable raises, `path` is left as it was."""
-    text, remaining = h5py.string_dtype(), iter(samples)
+    text = h5py.string_dtype()
     digest = hashlib.sha256(info.model_dump_json().encode())
     with whole(path) as draft, h5py.File(draft, "w") as file:
-        file.attrs.update(format_version=FORMAT_VERSION, info=info.model_dump_json())
+        file.attrs.update(format_version=info.format_version, info=info.model_dump_json())
         _append(file, "offsets", np.zeros(1, np.int64))
-        while batch := list(islice(remaining, _SAMPLES_PER_WRITE)):
+        for batch in _batches(samples):
             labels = np.array([s.label for s in batch], np.float64)
             if labels.shape[1:] != (len(info.label_names),) or not np.isfinite(labels).all():
                 raise ValueError(f"each label must be finite values for {info.label_names}")
-            for sample, label in zip(batch, labels, strict=True):
-                digest.update(repr((sample.id, label.tolist(), sample.split, dict(sample.groups))).encode())
+            for sample, label in zip(batch, labels.tolist(), strict=True):
+                digest.update(repr((sample.id, label, sample.split, dict(sample.groups))).encode())
                 digest.update(sample.data)
             _append(file, "offsets", file["offsets"][-1] + np.cumsum([len(s.data) for s in batch]))
             _append(file, "data", np.frombuffer(b"".join(s.data for s in batch), np.uint8), chunk=1 << 16)
@@ -74,6 +119,18 @@ def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
         if "data" not in file:
             raise UserError(f"{info.dataset} has no usable samples.")
         file.attrs["digest"] = digest.hexdigest()
+
+
+def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    batch, size = [], 0
+    for sample in samples:
+        batch.append(sample)
+        size += len(sample.data)
+        if len(batch) == _SAMPLES_PER_WRITE or size >= _BYTES_PER_WRITE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _append(file: h5py.File, name: str, rows: np.ndarray, chunk: int = 1024) -> None:
@@ -116,6 +173,12 @@ class Store:
     def ids(self) -> np.ndarray:
         return self._file["ids"].asstr()[:]
 
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """All of a table, as float32 [samples, columns]. It is shared, so callers must not write to it."""
+        with self._reading():
+            return self._data[:].view("<f4").reshape(len(self), len(self.info.columns))
+
     def indices(self, split: Split) -> np.ndarray:
         return np.flatnonzero(self._split == SPLITS.index(split))
 
@@ -127,6 +190,8 @@ class Store:
 
     def read(self, indices: Iterable[int]) -> list[np.ndarray]:
         """The stored bytes of each sample, as uint8 arrays."""
+        if self.info.modality == "table":
+            return list(self.rows[np.fromiter(indices, np.int64)].view(np.uint8))
         with self._reading():
             return [self._data[self._offsets[i] : self._offsets[i + 1]] for i in indices]
 

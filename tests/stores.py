@@ -8,7 +8,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from rnc.store import Sample, Store, StoreInfo, write_store
+from rnc.store import Column, Sample, Store, StoreInfo, write_store
 
 _SPLITS = ("train", "train", "train", "val", "test")
 
@@ -51,6 +51,17 @@ def signal_store(path, n=100, labels=1, *, shape=(3, 128), seed=0, **info):
 
     fields = {"modality": "signal", "signal_shape": shape, "sampling_rate": 100.0, **info}
     return _write(path, values, map(encoded, values), [{"recording": f"r{r}"} for r in recordings], fields)
+
+
+def table_store(path, n=100, labels=1, *, seed=0, **info):
+    """Three numbers, of which the last is sometimes empty, and a category. The labels follow from them."""
+    rng = np.random.default_rng(seed)
+    rows = np.column_stack([rng.uniform(0, 1, (n, 3)) * [1, 1000, 1], rng.integers(3, size=n)])
+    values = np.column_stack([30 * rows[:, 0] + 5 * rows[:, 3], rows[:, 1] / 25])[:, :labels].round(1)
+    rows[::7, 2] = np.nan
+    columns = (*(Column(name=name) for name in "abc"), Column(name="kind", categories=("x", "y", "z")))
+    fields = {"modality": "table", "columns": columns, **info}
+    return _write(path, values, map(bytes, rows.astype("<f4")), [{}] * n, fields)
 
 
 def _write(path, values, blobs, groups, fields):
