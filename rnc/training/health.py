@@ -23,13 +23,21 @@ def check_epoch(values: Mapping[str, float], epoch: int, rate: float) -> None:
 
 
 def check_end(
-    first_loss: float, last: Mapping[str, float], features: Tensor, steps: int, rate: float
+    first_loss: float,
+    last: Mapping[str, float],
+    features: Tensor,
+    steps: int,
+    rate: float,
+    *,
+    may_collapse: bool = False,
 ) -> None:
     """Judge a finished run by its last epoch's values and its validation features."""
     if not features.isfinite().all():
         raise _failed("diverged: the validation features are not finite", rate)
     if last["loss"] > _MAX_LOSS_GROWTH * max(abs(first_loss), 1):
         raise _failed(f"diverged: the loss grew from {first_loss:.4g} to {last['loss']:.4g}", rate)
+    if may_collapse:
+        return
     if len(features) > 1 and features.std(0).norm() <= _MIN_RELATIVE_SPREAD * features.mean(0).norm():
         raise _failed("collapsed: every validation sample has the same features", rate)
     # Beside a head, RnC is only a regulariser and may stay above that value in a healthy run.

@@ -71,6 +71,10 @@ class Run(Settings):
     view_count: PositiveInt | None = None
     # "auto" trains the encoder in bfloat16 on hardware where that is faster.
     precision: Literal["auto", "float32"] = "auto"
+    # About how often the run is validated, where the usual would take too much of a short run's time.
+    checks: PositiveInt | None = None
+    # Whether features that tell nothing apart are a result, as for a user's constant data, or a failure.
+    may_collapse: bool = False
 
     def with_weight(self, weight: float | None) -> "Run":
         return self.model_copy(update={"objective": self.objective.model_copy(update={"weight": weight})})
