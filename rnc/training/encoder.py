@@ -1,13 +1,15 @@
 """Training an encoder: pretraining, end-to-end baselines and fine-tuning alike."""
 
-import copy
-import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
 from rnc.batches import TrainingBatches
+from rnc.checkpoints.checkpoint import Checkpoint
+from rnc.checkpoints.identity import conditions
 from rnc.device import fast_precision
 from rnc.distributed.workers import ALONE, Workers
 from rnc.model import Model
@@ -16,6 +18,7 @@ from rnc.store import Store
 from rnc.training import health
 from rnc.training.loop import scheduled_rate, train_epochs
 from rnc.training.probe import probe_error
+from rnc.training.progress import Progress
 from rnc.training.settings import Run
 from rnc.training.start import starting_model
 
@@ -63,35 +66,48 @@ def train_encoder(
     title: str,
     curves: Curves,
     workers: Workers = ALONE,
+    checkpoints: Path | None = None,
 ) -> Trained:
     """A model with a head is kept at its best epoch on validation, one without at its last.
 
+    The same call with the same folder of `checkpoints` goes on where an interrupted one stopped, and gives
+    `curves` the earlier epochs again. The folder is the caller's to remove, also when the code changes.
     Each of the `workers` makes this call, and gets the same model.
     Raises TrainingFailed for a run that diverges or collapses. Test samples are never read.
     """
     train, val = run.task.selection.subset(store, "train"), run.task.selection.subset(store, "val")
     objective, batches = assemble(run, store, start, device, workers)
     model, head, epochs = objective.model, run.objective.head, run.recipe.epochs
-    best, best_weights, losses = Trained(model, 0, math.inf), None, []
+    identity = [run.model_dump(mode="json"), rate, conditions(store, start, device, workers)]
+    checkpoint = Checkpoint(checkpoints, identity, workers, device)
+    progress = Progress(objective, checkpoint)
+    for epoch, values in enumerate(progress.history, start=1):
+        curves(values, epoch)
+    if (done := len(progress.history)) and workers.leads:
+        print(f"{title}: continuing after epoch {done} of {epochs}", file=sys.stderr)
 
-    for epoch, values in enumerate(
-        train_epochs(objective, batches, run.recipe, rate, title, workers), start=1
-    ):
+    remaining = train_epochs(
+        objective, batches, run.recipe, rate, title, workers, memory=progress.memory, epochs_done=done
+    )
+    for epoch, values in enumerate(remaining, start=done + 1):
         health.check_epoch(values, epoch, rate)
-        losses.append(values["loss"])
         values["learning_rate"] = scheduled_rate(rate, run.recipe, epoch - 1)
         if head:
             features = model.features(val, workers)
             values["val_error"] = error = float(val.errors(model.predict(features, head)).mean())
-            if error < best.val_error:
-                best, best_weights = Trained(model, epoch, error), copy.deepcopy(model.state_dict())
+            if error < progress.val_error:
+                progress.keep(epoch, error, copy_weights=True)
         elif (epochs - epoch) % max(epochs // _PROBES, 5) == 0:
             features = model.features(val, workers)
             values["val_probe_error"] = error = probe_error(model, train, val, features, workers)
-            best = Trained(model, epoch, error)
+            progress.keep(epoch, error, copy_weights=False)
+        progress.history.append(values)
         curves(values, epoch)
+        if epoch == epochs:
+            health.check_end(progress.history[0]["loss"], values, features, epochs * len(batches), rate)
+        if epoch == epochs or checkpoint.due():
+            progress.save()
 
-    health.check_end(losses[0], values, features, epochs * len(batches), rate)
-    if best_weights:
-        model.load_state_dict(best_weights)
-    return best
+    if progress.weights:
+        model.load_state_dict(progress.weights)
+    return Trained(model, progress.epoch, progress.val_error)

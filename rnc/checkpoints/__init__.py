@@ -1,0 +1,1 @@
+"""The state of unfinished training, from which it goes on after a crash."""
