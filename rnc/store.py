@@ -110,7 +110,7 @@ def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
                 digest.update(repr((sample.id, label, sample.split, dict(sample.groups))).encode())
                 digest.update(sample.data)
             _append(file, "offsets", file["offsets"][-1] + np.cumsum([len(s.data) for s in batch]))
-            _append(file, "data", np.frombuffer(b"".join(s.data for s in batch), np.uint8), chunk=1 << 16)
+            _append(file, "data", np.frombuffer(b"".join(s.data for s in batch), np.uint8), chunk=1 << 14)
             _append(file, "labels", labels)
             _append(file, "split", np.array([SPLITS.index(s.split) for s in batch], np.uint8))
             _append(file, "ids", np.array([s.id for s in batch], text))
@@ -136,7 +136,11 @@ def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
 def _append(file: h5py.File, name: str, rows: np.ndarray, chunk: int = 1024) -> None:
     if name not in file:
         row = rows.shape[1:]
-        file.create_dataset(name, (0, *row), rows.dtype, maxshape=(None, *row), chunks=(chunk, *row))
+        # HDF5 has no checksum for text of varying length.
+        checked = rows.dtype.kind != "O"
+        file.create_dataset(
+            name, (0, *row), rows.dtype, maxshape=(None, *row), chunks=(chunk, *row), fletcher32=checked
+        )
     column = file[name]
     start = len(column)
     column.resize(start + len(rows), axis=0)
@@ -171,7 +175,8 @@ class Store:
 
     @cached_property
     def ids(self) -> np.ndarray:
-        return self._file["ids"].asstr()[:]
+        with self._reading():
+            return self._file["ids"].asstr()[:]
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -186,7 +191,8 @@ class Store:
         """Each sample's group as text, for example its camera."""
         if name not in self.group_names:
             raise UserError(f"{self.info.dataset} has no group {name!r}; it has {self.group_names}.")
-        return self._file["groups"][name].asstr()[:]
+        with self._reading():
+            return self._file["groups"][name].asstr()[:]
 
     def read(self, indices: Iterable[int]) -> list[np.ndarray]:
         """The stored bytes of each sample, as uint8 arrays."""
@@ -199,5 +205,8 @@ class Store:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, KeyError) as error:
-            raise UserError(f"{self.path} is not a readable sample store: {error}") from error
+        except (OSError, KeyError, RuntimeError, ValueError) as error:
+            raise UserError(
+                f"{self.path} is not a readable sample store: {error}. "
+                "It is damaged or cut short: prepare it again (`dvc repro` does)."
+            ) from error

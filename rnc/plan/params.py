@@ -62,6 +62,8 @@ class Setup(Settings):
     views: ViewSettings
     labels: LabelSettings = LabelSettings()
     expected_train_samples: PositiveInt | None = None
+    # Search every rate and weight, since the profile's were chosen on other data.
+    searched: bool = False
     studies: Studies
 
 
@@ -73,6 +75,8 @@ class Profile(Settings):
     seeds: Annotated[tuple[NonNegativeInt, ...], Distinct]
     first_seed_only: tuple[str, ...] = ()
     precision: Literal["auto", "float32"] = "auto"
+    # CPU threads of a stage that runs a network. They change the rounding.
+    threads: PositiveInt | None = None
     recipe: Recipe
     rates: dict[str, PositiveFloat] = {}
     weights: dict[str, PositiveFloat] = {}
