@@ -1,4 +1,4 @@
-"""`python -m stages JOB` runs the stage that a job file describes."""
+"""`python -m stages JOB` runs the stage that a job file describes. `python -m stages plan` writes those."""
 
 import gc
 import importlib
@@ -10,27 +10,40 @@ from pathlib import Path
 from rnc.errors import exit_on_user_error
 from rnc.tracking.tracker import Unrecorded
 from stages.job import Job
-from stages.launch import launch
-from stages.provenance import start_tracker
+from stages.launch import TRACKED, launch
+from stages.provenance import record_origin, start_tracker
+from stages.threads import pin_threads
 
-_TRACKED = ("search", "train", "heads", "evaluate", "report")
+
+def main(argument: str) -> None:
+    job = None if argument == "plan" else Job.load(Path(argument))
+    with exit_on_user_error(job.title if job else "params.yaml"):
+        # Both are imported by name, since no stage's result depends on their code.
+        if os.environ.get("RNC_ENGINE"):
+            sys.exit(importlib.import_module("stages.container.run").run_in_container(argument, job))
+        if job is None:
+            importlib.import_module("stages.plan").main()
+        else:
+            _run(job, Path(argument))
 
 
-def main(path: Path) -> None:
+def _run(job: Job, path: Path) -> None:
     # Idle threads spin a hundred times longer by default, which makes steps crawl once the cores are shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    job = Job.load(path)
-    with exit_on_user_error(job.title), ExitStack() as stack:
+    pin_threads(job)
+    with ExitStack() as stack:
         leads, tracker = launch(job.stage, path), []
         # The tracker starts first, so that MLflow loads on another core while torch loads on this one.
-        if job.stage in _TRACKED:
+        if job.stage in TRACKED:
             tracker = [stack.enter_context(closing(start_tracker(job))) if leads else Unrecorded()]
         gc.disable()  # Collecting during these imports doubles their time.
         stage = importlib.import_module(f"stages.{job.stage}")
         gc.freeze()
         gc.enable()
         stage.run(job, *tracker)
+        if leads:
+            record_origin(job)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(sys.argv[1])

@@ -109,7 +109,7 @@ def test_a_dead_worker_ends_the_run(tmp_path):
     [
         ("train", {"RNC_LAUNCHER": "--nproc-per-node 2"}, "must be a command that runs torchrun"),
         ("train", {"RNC_LAUNCHER": "./absent/torchrun"}, "cannot be run"),
-        ("train", {"RNC_LAUNCHER": "torchrun 'unclosed"}, "cannot be run"),
+        ("train", {"RNC_LAUNCHER": "torchrun 'unclosed"}, "cannot be split"),
         ("heads", {"TORCHELASTIC_RUN_ID": "none", "RANK": "0"}, "Run heads without it"),
     ],
 )
