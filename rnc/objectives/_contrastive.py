@@ -33,4 +33,5 @@ class Contrastive(Objective, ABC):
         if inputs.shape[1] < 2:
             raise UserError(f"{self.settings.name} contrasts views of a sample. Set views to 2 or more.")
         embeddings = self.projection(self.encode(inputs))
-        return {"loss": supcon_loss(embeddings, self.classes(labels), self.settings.tau or self.tau)}
+        classes = self.classes(labels).to(inputs.device, non_blocking=True)
+        return {"loss": supcon_loss(embeddings, classes, self.settings.tau or self.tau)}

@@ -19,7 +19,8 @@ class Objective(nn.Module):
     """Holds the model and all else that a method trains or tracks, so its state_dict resumes a run.
 
     `forward(inputs [batch, views, C, ...], labels [batch, k])` gives named scalars, of which "loss" is
-    minimised. Randomness comes from torch's global generator.
+    minimised. `labels` are on the host, where looking at them makes no GPU wait. Randomness comes from
+    torch's global generator.
 
     After `spread`, `inputs` are only this worker's share. `labels`, and the features that `encode` gives,
     are the whole batch's, so whatever is computed from those needs no thought for the other workers.
@@ -75,8 +76,8 @@ class Objective(nn.Module):
 
 
 def per_view(values: Tensor, features: Tensor) -> Tensor:
-    """Each sample's `values` once per view, in the order of `features.flatten(0, 1)`."""
-    return values.repeat_interleave(features.shape[1], 0)
+    """Each sample's `values` once per view, in the order of `features.flatten(0, 1)` and on their device."""
+    return values.to(features.device, non_blocking=True).repeat_interleave(features.shape[1], 0)
 
 
 def build_objective(settings: ObjectiveSettings, model: Model, train_labels: np.ndarray) -> Objective:

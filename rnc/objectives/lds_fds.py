@@ -39,7 +39,7 @@ class LdsFds(Objective):
 
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         features = self.encode(inputs)
-        bins = bin_indices(labels, self.model.spec.labels).to(self.cells.dtype)
+        bins = bin_indices(labels, self.model.spec.labels).to(self.cells, non_blocking=True)
         cell = per_view(torch.cdist(bins, self.cells, p=1).argmin(1), features)
         smoothed = self.smoothing(features.flatten(0, 1), cell).view_as(features)
         return {"loss": (self.head_losses(smoothed, labels) * self.weights[cell]).mean()}

@@ -33,13 +33,8 @@ class RankNContrast(Objective):
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         batch, views = len(labels), inputs.shape[1]
         features, criterion = self.encode(inputs), self._criterion(batch * views)
-        targets = self.for_distance(labels)
-        own = criterion.part(self.projection(features), targets, self.workers.share(batch))
-        terms = {
-            "loss": self.workers.sum(own),
-            "lower_bound": criterion.lower_bound(targets, views),
-            "collapsed": criterion.collapsed_value(targets, views),
-        }
+        own = criterion.terms(self.projection(features), self.for_distance(labels), self.workers.share(batch))
+        terms = dict(zip(("loss", "lower_bound", "collapsed"), map(self.workers.sum, own), strict=True))
         if not self.settings.head:
             return terms
         head = self.head_losses(features, labels).mean()

@@ -10,7 +10,7 @@ class SimClr(Contrastive):
     tau = 0.5
 
     def classes(self, labels: Tensor) -> Tensor:
-        return torch.arange(len(labels), device=labels.device)[:, None]
+        return torch.arange(len(labels))[:, None]
 
 
 build = SimClr

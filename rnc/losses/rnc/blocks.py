@@ -22,26 +22,31 @@ def loss_and_gradient(
     kind: type[Similarity],
     temperature: float,
     with_gradient: bool,
+    with_bounds: bool,
 ) -> tuple[Tensor, Tensor | None]:
-    """The `own` anchors' part of the loss of `features` [samples, views, dim]; its gradient if asked for."""
+    """The `own` anchors' part of the loss of `features` [samples, views, dim]; its gradient if asked for.
+
+    The first result is [3]: the loss, and with `with_bounds` its lower bound and its collapsed value.
+    """
     samples, views, _ = features.shape
     rows = (ranking.order * views + torch.arange(views, device=features.device)[:, None]).flatten()
     points = features.flatten(0, 1).index_select(0, rows)
     points = points.to(torch.promote_types(points.dtype, torch.float32))
     similarity = kind(points, temperature)
     if not math.isfinite(similarity.reach):
-        return points.new_full((), math.nan), torch.full_like(features, math.nan) if with_gradient else None
+        nothing = torch.full_like(features, math.nan) if with_gradient else None
+        return points.new_full((3,), math.nan), nothing
 
     # With few positives the loss can be close to 0, where float32 would keep few of its digits.
     float32_will_do = 1e-6 < similarity.reach <= exp_range(torch.float32) and ranking.positives >= 64
     dtype = points.dtype if float32_will_do else torch.float64
-    total = points.new_zeros((), dtype=torch.float64)
+    totals = points.new_zeros(3, dtype=torch.float64)
     gradient = None
     embeddings = torch.arange(len(points), device=points.device).view(views, samples)
     for block in tiling.blocks(own, len(points) * views):
         anchors = embeddings[:, block].flatten()
         pairs = similarity.distances(anchors, dtype)
-        total += _scan_block(similarity, ranking, block, pairs)
+        _scan_block(similarity, ranking, block, pairs, totals, with_bounds)
         if with_gradient:
             gradient = torch.zeros_like(points) if gradient is None else gradient
             _add_gradient(similarity, anchors, pairs, gradient)
@@ -51,21 +56,23 @@ def loss_and_gradient(
     if gradient is not None:
         gradient = gradient.index_select(0, rows.argsort()).view(features.shape)
         gradient *= similarity.gradient_scale / terms
-    return (total / terms).to(points.dtype), gradient
+    return (totals / terms).to(points.dtype), gradient
 
 
-def _scan_block(similarity: Similarity, ranking: Ranking, block: slice, pairs: Tensor) -> Tensor:
-    """Return the block's summed loss, and turn its `pairs` from distances into weights."""
+def _scan_block(
+    similarity: Similarity, ranking: Ranking, block: slice, pairs: Tensor, totals: Tensor, with_bounds: bool
+) -> None:
+    """Add the block's sums to `totals`, and turn its `pairs` from distances into weights."""
     views = ranking.views
-    total = pairs.new_zeros((), dtype=torch.float64)
     for step in tiling.steps(block.stop - block.start, pairs.shape[1] * views, pairs):
         distances = pairs.view(views, -1, views, ranking.samples)[:, step]
         first = block.start + step.start
         groups = ranking.tie_groups(slice(first, block.start + step.stop))
         loss, derivative = scan(distances, groups, first, similarity.reach)
-        total += loss
+        totals[0].add_(loss)
+        if with_bounds:
+            totals[1:].add_(groups.bounds(), alpha=views)
         similarity.store_weights(derivative, distances)
-    return total
 
 
 def _add_gradient(similarity: Similarity, anchors: Tensor, weights: Tensor, gradient: Tensor) -> None:

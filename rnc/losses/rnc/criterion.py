@@ -1,21 +1,19 @@
 """`RnCLoss`: its arguments, their checks, and its link to autograd."""
 
 import math
-from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from rnc.losses.rnc import tiling
-from rnc.losses.rnc.blocks import loss_and_gradient
+from rnc.losses.rnc import blocks, fused, tiling
 from rnc.losses.rnc.cosine import Cosine
 from rnc.losses.rnc.euclidean import Euclidean
 from rnc.losses.rnc.label_distances import LABEL_DISTANCES, LabelDistance
 from rnc.losses.rnc.manhattan import Manhattan
 from rnc.losses.rnc.ranking import Ranking
-from rnc.losses.rnc.similarity import Similarity
+from rnc.losses.rnc.similarity import ALL, Similarity
 
 SIMILARITIES: dict[str, type[Similarity]] = {"l2": Euclidean, "l1": Manhattan, "cosine": Cosine}
 
@@ -63,14 +61,32 @@ class RnCLoss(nn.Module):
 
         The result is a float32 scalar, or float64 for float64 features; NaN if a feature is not finite.
         """
-        return self.part(features, labels, slice(None))
+        return self._loss_and_values(features, labels, ALL, with_bounds=False)[0]
 
-    def part(self, features: Tensor, labels: Tensor, anchors: slice) -> Tensor:
-        """What some of the samples add to the loss as anchors, each still contrasted with the whole batch.
+    def terms(self, features: Tensor, labels: Tensor, anchors: slice = ALL) -> tuple[Tensor, Tensor, Tensor]:
+        """The loss, `lower_bound` and `collapsed_value`, for the cost of one.
 
-        `anchors` counts the samples in the order of their labels. Over slices that cover the batch, the
-        parts add up to the loss, and their gradients to its gradient.
+        With `anchors`, it is what those samples add, each still contrasted with the whole batch. They are
+        counted in the order of their labels. Over slices that cover the batch, values and gradients add up.
         """
+        loss, values = self._loss_and_values(features, labels, anchors, with_bounds=True)
+        return loss, values[1], values[2]
+
+    def lower_bound(self, labels: Tensor, views: int = 2) -> Tensor:
+        """L*, below which no features can take the loss of this batch."""
+        return self._bounds(labels, views)[0]
+
+    def collapsed_value(self, labels: Tensor, views: int = 2) -> Tensor:
+        """The loss of this batch when all its features are equal."""
+        return self._bounds(labels, views)[1]
+
+    def extra_repr(self) -> str:
+        names = ("temperature", "label_diff", "feature_sim", "positives")
+        return ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+
+    def _loss_and_values(
+        self, features: Tensor, labels: Tensor, anchors: slice, with_bounds: bool
+    ) -> tuple[Tensor, Tensor]:
         _check_features(features)
         own = range(len(features))[anchors]
         if not own or own.step != 1:
@@ -83,39 +99,31 @@ class RnCLoss(nn.Module):
         with_gradient = features.requires_grad and torch.is_grad_enabled()
         # Autocast leaves this alone: it casts none of the operations used.
         with torch.no_grad():
-            ranking = self._ranking(labels.to(features.device), features.shape[1])
-            kind = SIMILARITIES[self.feature_sim]
-            loss, gradient = loss_and_gradient(features, ranking, own, kind, self.temperature, with_gradient)
-        return loss if gradient is None else _KnownGradient.apply(features, loss, gradient)
-
-    def lower_bound(self, labels: Tensor, views: int = 2) -> Tensor:
-        """L*, below which no features can take the loss of this batch."""
-        return self._mean_log(labels, views, lambda sizes: sizes)
-
-    def collapsed_value(self, labels: Tensor, views: int = 2) -> Tensor:
-        """The loss of this batch when all its features are equal."""
-        return self._mean_log(labels, views, lambda sizes: sizes.cumsum(1))
-
-    def extra_repr(self) -> str:
-        names = ("temperature", "label_diff", "feature_sim", "positives")
-        return ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+            ranking = self._ranking(labels, features.shape[1], features.device)
+            if self.feature_sim == "l2" and fused.applies(features):
+                values, gradient = fused.loss_and_gradient(
+                    features, ranking, own, self.temperature, with_gradient
+                )
+            else:
+                kind = SIMILARITIES[self.feature_sim]
+                values, gradient = blocks.loss_and_gradient(
+                    features, ranking, own, kind, self.temperature, with_gradient, with_bounds
+                )
+        return values[0] if gradient is None else _KnownGradient.apply(features, values, gradient), values
 
     @torch.no_grad()
-    def _mean_log(self, labels: Tensor, views: int, rivals: Callable[[Tensor], Tensor]) -> Tensor:
-        """The loss when each positive is level with a number of `rivals`, given the tie groups' sizes."""
+    def _bounds(self, labels: Tensor, views: int) -> Tensor:
         _check_count("views", views)
-        ranking = self._ranking(self._checked_labels(labels), views)
-        total = labels.new_zeros((), dtype=torch.float64)
-        for anchors in tiling.steps(ranking.samples, ranking.samples, labels):
-            groups = ranking.tie_groups(anchors)
-            total += rivals(groups.sizes).double().clamp_(min=1).log_().mul_(groups.positives).sum()
-        return (total / (ranking.samples * ranking.positives)).float()
+        ranking = self._ranking(self._checked_labels(labels), views, labels.device)
+        steps = tiling.steps(ranking.samples, ranking.samples, labels)
+        totals = torch.stack([ranking.tie_groups(anchors).bounds() for anchors in steps]).sum(0)
+        return (totals / (ranking.samples * ranking.positives)).float()
 
-    def _ranking(self, labels: Tensor, views: int) -> Ranking:
+    def _ranking(self, labels: Tensor, views: int, device: torch.device) -> Ranking:
         if len(labels) * views < 2:
             raise ValueError("features and labels must cover at least 2 embeddings (batch x views), got 1")
         distance = LABEL_DISTANCES[self.label_diff] if isinstance(self.label_diff, str) else self.label_diff
-        return Ranking(labels, views, distance, self.positives)
+        return Ranking(labels, views, distance, self.positives, device)
 
     def _checked_labels(self, labels: Tensor) -> Tensor:
         if not isinstance(labels, Tensor) or labels.is_complex():
@@ -124,22 +132,16 @@ class RnCLoss(nn.Module):
             raise ValueError(f"labels must be [batch] or [batch, k], and not empty, got {list(labels.shape)}")
         if self.label_diff == "angular" and labels.shape[1:] != (2,):
             raise ValueError(f"angular labels must be [batch, 2] (pitch, yaw), got {list(labels.shape)}")
-        labels = labels.reshape(len(labels), -1)
-        if labels.is_floating_point() and not labels.isfinite().all():
-            row = int((~labels.isfinite()).nonzero()[0, 0])
-            raise ValueError(
-                f"labels must be finite (no NaN or inf), but row {row} is {labels[row].tolist()}"
-            )
-        return labels
+        return labels.reshape(len(labels), -1)
 
 
 class _KnownGradient(torch.autograd.Function):
     """Joins a loss to its features by a gradient already worked out, so autograd keeps nothing else."""
 
     @staticmethod
-    def forward(ctx: Any, features: Tensor, loss: Tensor, gradient: Tensor) -> Tensor:
+    def forward(ctx: Any, features: Tensor, values: Tensor, gradient: Tensor) -> Tensor:
         ctx.save_for_backward(gradient)
-        return loss.clone()
+        return values[0].clone()
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:

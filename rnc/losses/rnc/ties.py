@@ -8,12 +8,11 @@ import torch
 from torch import Tensor
 
 from rnc.losses.rnc.label_distances import LABEL_DISTANCES, LabelDistance, l1
-from rnc.losses.rnc.labels import FLOAT64_PRECISION, DistinctLabels
+from rnc.losses.rnc.labels import FLOAT64_PRECISION
 
 
-def groups_on_a_line(labels: DistinctLabels, anchors: slice) -> Tensor:
+def groups_on_a_line(values: Tensor, radii: Tensor, anchors: slice) -> Tensor:
     """Scalar labels need no sort: those nearer than a label lie between it and its mirror image."""
-    values, radii = labels.values[:, 0], labels.radii
     # The step down keeps a mirror image that hits an exact label between that label's two edges.
     lows, highs = (values - radii).nextafter_(values.new_full((), -torch.inf)), values + radii
     edges = torch.stack([lows, highs], dim=1).flatten()
@@ -28,10 +27,10 @@ def groups_on_a_line(labels: DistinctLabels, anchors: slice) -> Tensor:
     return nearer.neg_().add_(len(values) - 1).long()
 
 
-def groups_by_sorting(labels: DistinctLabels, anchors: slice, distance: LabelDistance) -> Tensor:
-    distances, slope = _distances_and_slope(labels.values[anchors], labels.values, distance)
+def groups_by_sorting(values: Tensor, radii: Tensor, anchors: slice, distance: LabelDistance) -> Tensor:
+    distances, slope = _distances_and_slope(values[anchors], values, distance)
     distances, order = distances.sort(descending=True)
-    radii = labels.radii.expand_as(order).gather(1, order).add_(labels.radii[anchors, None]).mul_(slope)
+    radii = radii.expand_as(order).gather(1, order).add_(radii[anchors, None]).mul_(slope)
     farthest_tie = (radii[:, :-1] + radii[:, 1:]).add_(distances[:, 1:], alpha=1 + FLOAT64_PRECISION / 4)
     starts_group = torch.zeros_like(order)
     starts_group[:, 1:] = farthest_tie.lt_(distances[:, :-1])

@@ -1,6 +1,10 @@
 """The paper's formula, transcribed plainly in float64, as the oracle for the loss's tests."""
 
+import os
+
 import torch
+
+DEVICE = os.environ.get("RNC_TEST_DEVICE", "cpu")
 
 
 def label_distances(labels, kind="l1"):
@@ -46,9 +50,9 @@ def formula(features, labels, temperature=2.0, label_diff="l1", feature_sim="l2"
 
 def evaluate(criterion, features, labels):
     """Return a criterion's loss and gradient."""
-    features = features.detach().requires_grad_()
-    loss = criterion(features, labels)
-    return loss.item(), torch.autograd.grad(loss, features)[0]
+    features = features.detach().to(DEVICE).requires_grad_()
+    loss = criterion(features, labels.to(DEVICE))
+    return loss.item(), torch.autograd.grad(loss, features)[0].cpu()
 
 
 def errors(result, expected):

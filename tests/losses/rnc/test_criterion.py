@@ -137,6 +137,6 @@ import torch
 before = set(sys.modules)
 from rnc import RnCLoss
 added = [name for name in set(sys.modules) - before if name.split(".")[0] not in sys.stdlib_module_names]
-assert added and all(name.startswith("rnc.losses") for name in added), added
+assert added and all(name.startswith(("rnc.losses", "rnc.triton_support")) for name in added), added
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(rnc.__file__).parents[1])

@@ -141,7 +141,11 @@ def test_the_anchors_parts_add_up_to_the_formula(monkeypatch, feature_sim, colum
     criterion = RnCLoss(feature_sim=feature_sim)
 
     def in_parts(features, labels):
-        return sum(criterion.part(features, labels, slice(*ends)) for ends in [(0, 1), (1, 13), (13, 25)])
+        parts = [criterion.terms(features, labels, slice(*ends)) for ends in [(0, 1), (1, 13), (13, 25)]]
+        loss, lower_bound, collapsed = map(sum, zip(*parts, strict=True))
+        assert lower_bound.item() == pytest.approx(criterion.lower_bound(labels).item())
+        assert collapsed.item() == pytest.approx(formula(0 * features.cpu(), labels.cpu())[0])
+        return loss
 
     assert_close(evaluate(in_parts, features, labels), formula(features, labels, feature_sim=feature_sim))
 
@@ -149,7 +153,7 @@ def test_the_anchors_parts_add_up_to_the_formula(monkeypatch, feature_sim, colum
 @pytest.mark.parametrize("anchors", [slice(2, 2), slice(0, 4, 2)])
 def test_anchors_must_be_consecutive(anchors):
     with pytest.raises(ValueError, match="anchors"):
-        RnCLoss().part(torch.randn(4, 3), torch.arange(4), anchors)
+        RnCLoss().terms(torch.randn(4, 3), torch.arange(4), anchors)
 
 
 @pytest.mark.parametrize("feature_sim", SIMILARITIES)
