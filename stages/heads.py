@@ -2,19 +2,23 @@
 
 from dataclasses import asdict
 
+from rnc.evaluation.calibration import calibrate
 from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.frozen import fit_heads
 from rnc.training.settings import HeadsRun
-from stages._training import surroundings
+from stages._training import resumable
 from stages.job import Job
-from stages.provenance import data_tags
 
 
 def run(job: Job, tracker: Tracker) -> None:
     settings, store = HeadsRun.model_validate(job.settings["run"]), Store(job.path("store"))
-    with tracker.run(job.title, job.settings["run"], data_tags(store)):
-        model, choices = fit_heads(settings, store, curves=tracker.metrics, **surroundings(job))
+    with resumable(job, tracker, store, job.title, job.settings["run"]) as given:
+        # The features take most of the time and are too large to keep, so an interrupted fit starts again.
+        del given["checkpoints"]
+        model, choices = fit_heads(settings, store, curves=tracker.metrics, **given)
+        model.best_head = min(choices, key=lambda head: choices[head].val_error)
+        calibrate(model, settings.task.selection.subset(store, "test"))
         model.save(job.path("out"))
         for head, choice in choices.items():
             tracker.metrics({f"{head}/kept_{name}": value for name, value in asdict(choice).items()})

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from rnc.files import whole
+
 
 def workspace() -> Path:
     """The user's checkout. A queued experiment runs in a copy, which lacks local sources and mlflow.db."""
@@ -22,7 +24,7 @@ class Job:
     title: str
     settings: dict[str, Any]
     paths: dict[str, str]
-    # The checksum of each source file that it can import.
+    # The checksum of each source file that it can import, and the pin of each library.
     code: dict[str, str]
 
     @classmethod
@@ -37,7 +39,12 @@ class Job:
         """Outside the stage's outputs, which DVC deletes first: downloads resume, and profiles share them."""
         return workspace() / "data" / "downloads" / self.settings["dataset"]
 
+    @property
+    def checkpoints(self) -> Path:
+        """Outside the stage's outputs and outside an experiment's copy, both of which DVC deletes."""
+        return workspace() / "outputs" / self.profile / "checkpoints"
+
 
 def write_json(path: Path, content: Any) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+    with whole(path) as draft:
+        draft.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

@@ -5,20 +5,16 @@ from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.search import search_rates
 from rnc.training.settings import HeadRecipe, Run, Search
-from stages._training import surroundings
+from stages._training import resumable
 from stages.job import Job, write_json
-from stages.provenance import data_tags
 
 
 def run(job: Job, tracker: Tracker) -> None:
     settings, search = Run.model_validate(job.settings["run"]), Search.model_validate(job.settings["search"])
     heads = HeadRecipe.model_validate(job.settings["heads"]) if "heads" in job.settings else None
-    store = Store(job.path("store"))
-    with tracker.run(f"{job.title} rate search", job.settings, data_tags(store)):
-        with launched_workers() as workers:
-            errors, failures = search_rates(
-                settings, search, heads, store, workers=workers, **surroundings(job)
-            )
+    store, name = Store(job.path("store")), f"{job.title} rate search"
+    with launched_workers() as workers, resumable(job, tracker, store, name, job.settings, workers) as given:
+        errors, failures = search_rates(settings, search, heads, store, workers=workers, **given)
         if not workers.leads:
             return
         best = min(errors, key=errors.__getitem__)

@@ -3,13 +3,13 @@
 import json
 
 from rnc.distributed.workers import launched_workers
+from rnc.evaluation.calibration import calibrate
 from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.encoder import train_encoder
 from rnc.training.settings import Run
-from stages._training import surroundings
+from stages._training import resumable
 from stages.job import Job
-from stages.provenance import data_tags
 
 
 def run(job: Job, tracker: Tracker) -> None:
@@ -17,13 +17,12 @@ def run(job: Job, tracker: Tracker) -> None:
     if (rate := job.settings["rate"]) is None:
         searched = json.loads(job.path("rate").read_bytes())
         rate, settings = searched["rate"], settings.with_weight(searched["weight"])
-    with tracker.run(job.title, settings.model_dump(mode="json") | {"rate": rate}, data_tags(store)):
-        with launched_workers() as workers:
-            trained = train_encoder(
-                settings, rate, store, curves=tracker.metrics, workers=workers, **surroundings(job)
-            )
+    logged = settings.model_dump(mode="json") | {"rate": rate}
+    with launched_workers() as workers, resumable(job, tracker, store, job.title, logged, workers) as given:
+        trained = train_encoder(settings, rate, store, curves=tracker.metrics, workers=workers, **given)
         if not workers.leads:
             return
+        calibrate(trained.model, settings.task.selection.subset(store, "test"))
         trained.model.save(job.path("out"))
         tracker.tags({"device": trained.model.device.type, "precision": str(trained.model.encoder.precision)})
         tracker.tags({"workers": str(workers.count)})

@@ -1,11 +1,13 @@
 """Recording runs. Events go down a pipe to `rnc.tracking.writer`, which alone imports MLflow.
 
 So training never waits for MLflow's import or its database, a killed run is still closed, and a store that
-fails costs no work: the events stay in a file, to be sent later.
+fails costs no work: the events stay in a journal, which a later stage sends.
 """
 
+import hashlib
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -15,6 +17,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from rnc.tracking import journal
+
 WRITER = (sys.executable, "-m", "rnc.tracking.writer")
 
 
@@ -22,18 +26,30 @@ class Tracker:
     """Runs of one experiment, in turn. `home` holds mlflow.db, unless MLFLOW_TRACKING_URI is set."""
 
     def __init__(self, home: Path, experiment: str, tags: Mapping[str, str]) -> None:
-        self._experiment, self._tags, self._command = experiment, tags, [*WRITER, str(home)]
-        self._unsent = home / "mlruns" / "unsent" / f"{uuid.uuid4().hex}.jsonl"
-        self._unsent.parent.mkdir(parents=True, exist_ok=True)
+        self._home, self._experiment, self._tags = home, experiment, tags
+        self._journal, self._file = journal.begin(home)
         # In a session of its own, the writer outlives Ctrl-C for long enough to close the run.
         self._writer = subprocess.Popen(
-            self._command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True
+            [*WRITER, home, self._journal],
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+            pass_fds=[self._file.fileno()],
         )
 
     @contextmanager
-    def run(self, name: str, settings: Mapping[str, Any], tags: Mapping[str, str]) -> Iterator[None]:
-        tags = {**self._tags, **tags}
-        self._send("start", experiment=self._experiment, name=name, params=flattened(settings), tags=tags)
+    def run(
+        self, name: str, settings: Mapping[str, Any], tags: Mapping[str, str], identity: str = ""
+    ) -> Iterator[None]:
+        """An earlier run with the same `identity` is continued, and keeps the points that it has."""
+        self._send(
+            "start",
+            experiment=self._experiment,
+            name=name,
+            params=flattened(settings),
+            tags={**self._tags, **tags},
+            identity=hashlib.sha256(identity.encode()).hexdigest()[:32] if identity else uuid.uuid4().hex,
+        )
         try:
             yield
         except BaseException as error:
@@ -49,24 +65,35 @@ class Tracker:
         self._send("tags", values=values)
 
     def artifact(self, path: Path) -> None:
-        self._send("artifact", path=str(path.resolve()))
+        copy = journal.attachments(self._journal) / path.name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            shutil.copytree(path, copy, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(path, copy)
+        self._send("artifact", path=str(copy.relative_to(self._home)))
 
     def close(self) -> None:
         """Wait until everything is written."""
+        if self._file.closed:
+            return
         self._writer.communicate()
-        if self._writer.returncode == 0:
-            self._unsent.unlink(missing_ok=True)
-        elif self._unsent.exists():
-            resend = f"{shlex.join(self._command)} < {shlex.quote(str(self._unsent))}"
+        written = self._file.tell()
+        self._file.close()
+        if self._writer.returncode and not written:
+            journal.remove(self._journal)
+        elif self._writer.returncode:
+            resend = f"{shlex.join([*WRITER, str(self._home)])} < {shlex.quote(str(self._journal))}"
             print(
-                f"This stage's outputs are kept. To send its runs to MLflow later:\n  {resend}",
+                "This stage's outputs are kept, and the next stage that reaches this MLflow store sends its "
+                f"runs. To send them yourself:\n  {resend}",
                 file=sys.stderr,
             )
 
     def _send(self, kind: str, **fields: Any) -> None:
         line = json.dumps({"kind": kind, "time": int(time.time() * 1000), **fields}).encode() + b"\n"
-        with self._unsent.open("ab") as file:
-            file.write(line)
+        with suppress(OSError):  # A full disk is reported by the output that it stops.
+            self._file.write(line)
         assert self._writer.stdin
         with suppress(BrokenPipeError):  # The writer has said why it stopped.
             self._writer.stdin.write(line)
@@ -78,6 +105,7 @@ class Unrecorded(Tracker):
     def __init__(self) -> None:
         self._experiment, self._tags = "", {}
 
+    def artifact(self, path: Path) -> None: ...
     def close(self) -> None: ...
     def _send(self, kind: str, **fields: Any) -> None: ...
 

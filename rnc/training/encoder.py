@@ -1,5 +1,6 @@
 """Training an encoder: pretraining, end-to-end baselines and fine-tuning alike."""
 
+import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -92,22 +93,30 @@ def train_encoder(
     for epoch, values in enumerate(remaining, start=done + 1):
         health.check_epoch(values, epoch, rate)
         values["learning_rate"] = scheduled_rate(rate, run.recipe, epoch - 1)
-        if head:
+        checked = (epochs - epoch) % _epochs_between_checks(run) == 0
+        if checked and head:
             features = model.features(val, workers)
             values["val_error"] = error = float(val.errors(model.predict(features, head)).mean())
             if error < progress.val_error:
                 progress.keep(epoch, error, copy_weights=True)
-        elif (epochs - epoch) % max(epochs // _PROBES, 5) == 0:
+        elif checked:
             features = model.features(val, workers)
             values["val_probe_error"] = error = probe_error(model, train, val, features, workers)
             progress.keep(epoch, error, copy_weights=False)
         progress.history.append(values)
         curves(values, epoch)
         if epoch == epochs:
-            health.check_end(progress.history[0]["loss"], values, features, epochs * len(batches), rate)
+            first_loss, steps = progress.history[0]["loss"], epochs * len(batches)
+            health.check_end(first_loss, values, features, steps, rate, may_collapse=run.may_collapse)
         if epoch == epochs or checkpoint.due():
             progress.save()
 
     if progress.weights:
         model.load_state_dict(progress.weights)
     return Trained(model, progress.epoch, progress.val_error)
+
+
+def _epochs_between_checks(run: Run) -> int:
+    if run.checks:
+        return math.ceil(run.recipe.epochs / run.checks)
+    return 1 if run.objective.head else max(run.recipe.epochs // _PROBES, 5)
