@@ -21,13 +21,12 @@ from rnc.errors import exit_on_user_error
 from rnc.store import Sample
 
 RESULTS = ROOT / "build/bench.json"
-TWO_VIEWS = tuple(work for work in augment.WORKS if work.views == 2)
 
 
 class Plan(NamedTuple):
     pretrain_works: tuple[pretraining.Work, ...]
     heads_work: heads.Work
-    augment_works: tuple[augment.Work, ...] = TWO_VIEWS
+    augment_works: tuple[augment.Work, ...] = (augment.Work(224, 2),)
 
 
 PLANS = {

@@ -4,9 +4,11 @@ Each batch is made by one thread from its own random stream, so the number of th
 A modality's module in rnc.augment gives `check`, `decode`, `make_views` and `to_inputs`.
 """
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
+from itertools import chain, count, islice
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -17,18 +19,19 @@ from rnc.augment.cache import decoded
 from rnc.augment.settings import ViewSettings
 from rnc.distributed.workers import ALONE, Workers
 from rnc.errors import UserError
+from rnc.loader_threads import ahead, in_rounds, thread_count
 from rnc.settings import named_module
 from rnc.subset import Subset
+from rnc.triton_support import runs_triton
 
-_EVALUATION_BATCH = 64
-# Each thread holds a batch or two in memory.
-_MOST_THREADS = 8
+# A batch's positions, and its random stream.
+_Job = tuple[np.ndarray, np.random.Generator]
 
 
 class Batch(NamedTuple):
     inputs: Tensor  # float32 [batch, views, channels, ...]; among several workers, only this one's share
-    labels: Tensor  # float64 [batch, k]
-    positions: Tensor  # int64 [batch], into the subset
+    labels: Tensor  # float64 [batch, k], on the host
+    positions: Tensor  # int64 [batch], into the subset, on the host
 
 
 class TrainingBatches:
@@ -50,22 +53,30 @@ class TrainingBatches:
         workers: Workers = ALONE,
     ) -> None:
         self._loader = _Loader(subset, settings, views, settings.augment, device)
-        self._samples, self.batch_size, self._seed = len(subset), min(batch_size, len(subset)), seed
+        self._samples, self.batch_size = len(subset), min(batch_size, len(subset))
+        # Holds no reference to this object, so that the threads end when it goes.
+        self._jobs = partial(_shuffled_jobs, self._samples, self.batch_size, seed)
         if workers.count > self.batch_size:
             raise UserError(
                 f"{workers.count} workers cannot share a batch of {self.batch_size} samples. Start fewer."
             )
         if workers.count > 1:
             self._loader.keep_to_share(workers, self.batch_size)
+        self._begun: dict[int, Iterator[Batch]] = {}
 
     def __len__(self) -> int:
         return self._samples // self.batch_size
 
     def epoch(self, number: int) -> Iterator[Batch]:
         """The batches of one epoch, which depend only on the seed and `number`."""
-        rng = np.random.default_rng([self._seed, number])
-        order = rng.permutation(self._samples)[: len(self) * self.batch_size]
-        return self._loader.batches(np.split(order, len(self)), rng)
+        if not self._loader.works_ahead:
+            yield from self._loader.batches(self._jobs(number))
+            return
+        # One stream runs through all epochs, so that a GPU does not wait at the start of each.
+        jobs = chain.from_iterable(map(self._jobs, count(number)))
+        stream = self._begun.pop(number, None) or self._loader.batches(jobs)
+        yield from islice(stream, len(self))
+        self._begun = {number + 1: stream}
 
 
 def evaluation_batches(
@@ -73,8 +84,15 @@ def evaluation_batches(
 ) -> Iterator[Tensor]:
     """Every sample in order, as [batch, channels, ...]: its evaluation view, or a seeded training view."""
     loader = _Loader(subset, settings, 1, settings.augment and augment_seed is not None, device)
-    parts = np.split(np.arange(len(subset)), range(_EVALUATION_BATCH, len(subset), _EVALUATION_BATCH))
-    return (batch.inputs[:, 0] for batch in loader.batches(parts, np.random.default_rng(augment_seed)))
+    parts = loader.in_parts(np.arange(len(subset)))
+    jobs = zip(parts, np.random.default_rng(augment_seed).spawn(len(parts)), strict=True)
+    return (batch.inputs[:, 0] for batch in loader.batches(jobs))
+
+
+def _shuffled_jobs(samples: int, batch_size: int, seed: int, epoch: int) -> Iterator[_Job]:
+    rng, steps = np.random.default_rng([seed, epoch]), samples // batch_size
+    order = rng.permutation(samples)[: steps * batch_size]
+    return zip(order.reshape(steps, batch_size), rng.spawn(steps), strict=True)
 
 
 class _Loader:
@@ -82,60 +100,54 @@ class _Loader:
         self, subset: Subset, settings: ViewSettings, views: int, augment: bool, device: torch.device
     ) -> None:
         self.subset, self.settings, self.views, self.augment = subset, settings, views, augment
-        self.device = torch.device(device)
-        self.modality = named_module("rnc.augment", subset.store.info.modality)
-        self.modality.check(settings, subset.store.info, augment)
+        self.device, info = torch.device(device), subset.store.info
+        self.modality = named_module("rnc.augment", info.modality)
+        self.modality.check(settings, info, augment)
         self.rows = slice(None)
         self.shapes: np.ndarray | None = None
+        # A table's batch is one lookup, which is over before a thread could take it.
+        self.is_table = info.modality == "table"
+        # On a CPU, working ahead would take a core from under the network's threads, which then all wait.
+        self.works_ahead = self.device.type != "cpu" and not self.is_table
+        self.renderer: ModuleType | None = None
+        if info.modality == "image" and runs_triton(self.device):
+            from rnc.augment import gpu  # It needs Triton.
+
+            self.renderer = gpu
+
+    def in_parts(self, positions: np.ndarray) -> list[np.ndarray]:
+        size = 4096 if self.is_table else 256 if self.works_ahead else 64
+        return np.split(positions, range(size, len(positions), size))
 
     def keep_to_share(self, workers: Workers, batch_size: int) -> None:
         """A batch's random draws depend on the shapes of all its samples, so the workers pool those once."""
-        store, indices = self.subset.store, self.subset.indices[workers.share(len(self.subset))]
-        parts = np.split(indices, range(_EVALUATION_BATCH, len(indices), _EVALUATION_BATCH))
-        own = [sample.shape for part in parts for sample in decoded(store, part, self.modality.decode)]
+        parts = self.in_parts(np.arange(len(self.subset))[workers.share(len(self.subset))])
+        own = [sample.shape for part in parts for sample in self._samples(part)]
         self.shapes = workers.join(torch.tensor(own, device=self.device), len(self.subset)).cpu().numpy()
         self.rows = workers.share(batch_size)
 
-    def batches(self, parts: Sequence[np.ndarray], rng: np.random.Generator) -> Iterator[Batch]:
-        """One batch for each array of positions."""
-        on_cpu = self.device.type == "cpu"
-        threads = min(torch.get_num_threads() if on_cpu else os.cpu_count() or 1, _MOST_THREADS)
-        jobs = list(zip(parts, rng.spawn(len(parts)), strict=True))
-        for tensors in _in_rounds(self._make, jobs, threads, ahead=not on_cpu):
-            views, labels, positions = (tensor.to(self.device, non_blocking=True) for tensor in tensors)
-            yield Batch(self.modality.to_inputs(views), labels, positions)
+    def batches(self, jobs: Iterable[_Job]) -> Iterator[Batch]:
+        threads = 1 if self.is_table else thread_count(self.device)
+        for positions, tensors in (ahead if self.works_ahead else in_rounds)(self._make, jobs, threads):
+            moved = [tensor.to(self.device, non_blocking=True) for tensor in tensors]
+            views = self.renderer.render(*moved, size=self.settings.size) if self.renderer else moved[0]
+            labels = torch.from_numpy(self.subset.labels[positions])
+            yield Batch(self.modality.to_inputs(views), labels, torch.from_numpy(positions))
 
-    def _make(self, job: tuple[np.ndarray, np.random.Generator]) -> list[Tensor]:
+    def _samples(self, positions: np.ndarray) -> Sequence[np.ndarray] | np.ndarray:
+        store, indices = self.subset.store, self.subset.indices[positions]
+        return store.rows[indices] if self.is_table else decoded(store, indices, self.modality.decode)
+
+    def _make(self, job: _Job) -> tuple[np.ndarray, list[Tensor]]:
+        """The batch's views, or what the renderer makes them from."""
         positions, rng = job
-        samples = decoded(self.subset.store, self.subset.indices[positions[self.rows]], self.modality.decode)
         among = None if self.shapes is None else (self.shapes[positions], self.rows)
-        views = self.modality.make_views(
-            samples, self.settings, self.views, rng if self.augment else None, among
-        )
-        tensors = [torch.from_numpy(array) for array in (views, self.subset.labels[positions], positions)]
-        if self.device.type != "cuda":
-            return tensors
+        samples = self._samples(positions[self.rows])
+        request = (samples, self.settings, self.views, rng if self.augment else None, among)
         # A new thread would otherwise claim memory on the first GPU.
-        with torch.cuda.device(self.device):
-            return [tensor.pin_memory() for tensor in tensors]
-
-
-def _in_rounds(make: Callable, jobs: Sequence, threads: int, *, ahead: bool) -> Iterator[list[Tensor]]:
-    """`map(make, jobs)`, `threads` jobs at a time.
-
-    With `ahead`, the next round is made while this one is used. That suits a GPU. On a CPU it would
-    take a core from under the network's threads, which then all wait for it.
-    """
-    if threads == 1 and not ahead:
-        yield from map(make, jobs)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        ready: list[list[Tensor]] = []
-        for start in range(0, len(jobs), threads):
-            if not ahead:
-                yield from ready
-            coming = pool.map(make, jobs[start : start + threads])
-            if ahead:
-                yield from ready
-            ready = list(coming)
-        yield from ready
+        with torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext():
+            if self.renderer:
+                tensors = self.renderer.pack(samples, self.modality.draw_recipes(*request))
+            else:
+                tensors = [torch.from_numpy(self.modality.make_views(*request))]
+            return positions, [t.pin_memory() for t in tensors] if self.device.type == "cuda" else tensors

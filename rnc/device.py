@@ -13,6 +13,9 @@ def choose_device() -> torch.device:
     """The current GPU if there is one, otherwise the CPU. Also tunes this process for running networks."""
     _reuse_freed_memory()
     if torch.cuda.is_available():
+        # So that a run repeats bit for bit. A user's encoder may have a layer with no such algorithm.
+        torch.use_deterministic_algorithms(True, warn_only=True)
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         return torch.device("cuda", torch.cuda.current_device())
     return torch.device("cpu")
 

@@ -6,8 +6,9 @@ import torch
 
 from rnc.augment.image import evaluation_pixels, to_inputs
 from rnc.augment.settings import ViewSettings
-from rnc.batches import TrainingBatches, _in_rounds, evaluation_batches
+from rnc.batches import TrainingBatches, evaluation_batches
 from rnc.errors import UserError
+from rnc.loader_threads import ahead
 from rnc.subset import Selection
 from tests.stores import image_store, signal_store
 
@@ -72,29 +73,46 @@ def test_an_epoch_depends_only_on_its_seed_and_number(subset):
     assert not torch.equal(epoch(training(subset, seed=1), 0)[2], second[2])
 
 
-def test_the_number_of_threads_changes_nothing(subset):
-    before, results = torch.get_num_threads(), []
-    for threads in (1, 2, 3):
-        torch.set_num_threads(threads)
+def test_the_number_of_threads_changes_nothing(subset, monkeypatch):
+    results = []
+    for threads in "123":
+        monkeypatch.setenv("RNC_LOADER_WORKERS", threads)
         results.append([*epoch(training(subset)), evaluation(subset, augment_seed=0)])
-    torch.set_num_threads(before)
     torch.testing.assert_close(results[1:], [results[0]] * 2, rtol=0, atol=0)
 
 
-def test_working_ahead_keeps_the_order_and_stays_one_round_ahead():
-    made, second_round = [], threading.Event()
+@pytest.mark.parametrize("threads", ["0", "-1", "two"])
+def test_a_bad_number_of_threads_is_named(signals, monkeypatch, threads):
+    monkeypatch.setenv("RNC_LOADER_WORKERS", threads)
+    with pytest.raises(UserError, match=f"RNC_LOADER_WORKERS is '{threads}'"):
+        evaluation(signals)
+
+
+def test_working_ahead_keeps_the_order_and_a_bounded_lead():
+    made, in_the_lead = [], threading.Event()
 
     def make(job):
         made.append(job)
-        if job == 3:
-            second_round.set()
+        if job == 2:
+            in_the_lead.set()
         return job
 
-    results = _in_rounds(make, range(9), 2, ahead=True)
+    results = ahead(make, range(9), 2)
     assert next(results) == 0
-    assert second_round.wait(30)
-    assert max(made) == 3
+    assert in_the_lead.wait(30)
+    assert max(made) == 2
     assert list(results) == list(range(1, 9))
+
+
+def test_working_ahead_of_the_epoch_changes_nothing_and_leaves_no_threads(signals):
+    before, plain, eager = set(threading.enumerate()), training(signals), training(signals)
+    eager._loader.works_ahead = True
+    for number in (0, 1, 1, 5, 6):
+        torch.testing.assert_close(epoch(eager, number), epoch(plain, number), rtol=0, atol=0)
+    next(eager.epoch(7))
+    torch.testing.assert_close(epoch(eager, 7), epoch(plain, 7), rtol=0, atol=0)
+    del eager
+    assert set(threading.enumerate()) <= before
 
 
 def test_without_augmentation_training_sees_each_samples_evaluation_view(subset):

@@ -1,4 +1,4 @@
-"""Views of stored images: decoded once, rendered to bytes on the CPU, and scaled on the device."""
+"""Views of stored images: decoded once, rendered to bytes, and scaled on the device."""
 
 from collections.abc import Sequence
 
@@ -30,6 +30,23 @@ def decode(blob: np.ndarray | bytes, info: StoreInfo | None = None) -> np.ndarra
     return image
 
 
+def draw_recipes(
+    images: Sequence[np.ndarray],
+    settings: ViewSettings,
+    views: int,
+    rng: np.random.Generator | None,
+    among: tuple[np.ndarray, slice] | None = None,
+) -> np.ndarray:
+    """[images, views] recipes: of random training views, or without `rng` of the evaluation view.
+
+    For images that are part of a batch, `among` holds the shapes of all of it and their rows in it.
+    """
+    shapes, rows = among or (np.array([image.shape for image in images]), slice(None))
+    shapes = np.repeat(shapes[:, :2], views, axis=0)
+    recipes = training_recipes(shapes, settings, rng) if rng else evaluation_recipes(shapes, settings)
+    return recipes.reshape(-1, views)[rows]
+
+
 def make_views(
     images: Sequence[np.ndarray],
     settings: ViewSettings,
@@ -37,17 +54,12 @@ def make_views(
     rng: np.random.Generator | None,
     among: tuple[np.ndarray, slice] | None = None,
 ) -> np.ndarray:
-    """uint8 [images, views, size, size, 3]: random training views, or without `rng` the evaluation view.
-
-    For images that are part of a batch, `among` holds the shapes of all of it and their rows in it.
-    """
+    """uint8 [images, views, size, size, 3]: the views of `draw_recipes`, rendered on the CPU."""
     from rnc.augment.kernels import render  # Stages that make no views are spared Numba's start-up.
 
-    shapes, rows = among or (np.array([image.shape for image in images]), slice(None))
-    shapes = np.repeat(shapes[:, :2], views, axis=0)
-    recipes = training_recipes(shapes, settings, rng) if rng else evaluation_recipes(shapes, settings)
+    recipes = draw_recipes(images, settings, views, rng, among)
     pixels = np.empty((len(images), views, settings.size, settings.size, 3), np.uint8)
-    for image, its_recipes, its_pixels in zip(images, recipes.reshape(-1, views)[rows], pixels, strict=True):
+    for image, its_recipes, its_pixels in zip(images, recipes, pixels, strict=True):
         render(image, its_recipes, its_pixels)
     return pixels
 

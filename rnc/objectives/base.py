@@ -65,8 +65,13 @@ class Objective(nn.Module):
         return self.head.loss(self.head(features.flatten(0, 1)), per_view(labels, features))
 
     def for_distance(self, labels: Tensor) -> Tensor:
-        """Labels as the losses' label distances take them: stores hold angles in degrees, not radians."""
-        return labels.deg2rad() if self.model.spec.info.label_distance == "angular" else labels
+        """Labels as the losses' label distances take them: angles in radians, and several targets alike."""
+        space = self.model.spec.labels
+        if self.model.spec.info.label_distance == "angular":
+            return labels.deg2rad()
+        if space.standardise and len(space.axes) > 1:
+            return labels / labels.new_tensor([axis.scale for axis in space.axes])
+        return labels
 
     def after_step(self, progress: float) -> None:
         """Called after each step of the optimiser, with the share of the run that is done."""

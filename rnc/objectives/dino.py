@@ -41,6 +41,7 @@ class Dino(Objective):
         self.teacher_projection = copy.deepcopy(self.projection).requires_grad_(False)
         self.criterion = DinoLoss(len(self.projection.prototypes), settings.tau or TAU)
         self.register_buffer("steps", torch.tensor(0))
+        self.run_steps = 0
 
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         if inputs.shape[1] <= GLOBAL_CROPS:
@@ -56,7 +57,9 @@ class Dino(Objective):
     @torch.no_grad()
     def after_step(self, progress: float) -> None:
         self.steps += 1
-        momentum = teacher_momentum(int(self.steps), progress)
+        # Read once, since reading waits for a GPU.
+        self.run_steps = self.run_steps or round(int(self.steps) / progress)
+        momentum = teacher_momentum(self.run_steps, progress)
         students = [*self.model.encoder.parameters(), *self.projection.parameters()]
         teachers = [*self.teacher_encoder.parameters(), *self.teacher_projection.parameters()]
         for teacher, student in zip(teachers, students, strict=True):
@@ -108,12 +111,13 @@ def local_crops(views: Tensor, among: tuple[int, slice] | None = None) -> Tensor
         places.append(torch.randint(windows.shape[axis], (total, LOCAL_CROPS))[rows])
     # The channels go behind the places, so that the indexed axes are the leading ones.
     samples, sources = torch.arange(batch)[:, None], torch.arange(LOCAL_CROPS) % count
-    return windows.movedim(2, 2 + len(sides))[samples, sources, *places]
+    indices = (index.to(views.device, non_blocking=True) for index in (samples, sources, *places))
+    return windows.movedim(2, 2 + len(sides))[tuple(indices)]
 
 
-def teacher_momentum(steps: int, progress: float) -> float:
-    """Rises to 1 along a cosine. `steps` have brought the run to `progress`."""
-    start = max(LEAST_MOMENTUM, min(MOMENTUM, 1 - 2 * TEACHER_RENEWALS * progress / steps))
+def teacher_momentum(run_steps: int, progress: float) -> float:
+    """Rises to 1 along a cosine."""
+    start = max(LEAST_MOMENTUM, min(MOMENTUM, 1 - 2 * TEACHER_RENEWALS / run_steps))
     return 1 - (1 - start) * (1 + math.cos(math.pi * progress)) / 2
 
 

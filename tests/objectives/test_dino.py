@@ -24,12 +24,14 @@ def test_local_crops_are_windows_of_the_sample_s_own_views(sides, expected):
 
 
 def test_a_long_run_has_the_authors_momentum():
-    assert [teacher_momentum(s, s / 20_000) for s in (1, 10_000, 20_000)] == pytest.approx([0.996, 0.998, 1])
+    assert [teacher_momentum(20_000, s / 20_000) for s in (1, 10_000, 20_000)] == pytest.approx(
+        [0.996, 0.998, 1]
+    )
 
 
 @pytest.mark.parametrize("steps", [200, 1000, 5000])
 def test_the_teacher_mostly_forgets_its_random_start_in_a_run_of_any_length(steps):
-    momenta = torch.tensor([teacher_momentum(s, s / steps) for s in range(1, steps + 1)])
+    momenta = torch.tensor([teacher_momentum(steps, s / steps) for s in range(1, steps + 1)])
     assert momenta.min() >= 0.98
     assert momenta.prod() < 0.15
 
