@@ -1,7 +1,8 @@
 # The graph. runs.yaml lists the stages of each group; `make profile` derives it from params.yaml.
 #
-# `plan` writes one job file per stage, which holds that stage's settings and the checksums of the code
-# that it imports. So each stage depends on its job file and its data, and reruns only when they change.
+# `plan` writes one job file per stage, which holds that stage's settings, the checksums of the code that it
+# imports and the pins of its libraries. So each stage depends on its job file and its data, and reruns only
+# when they change. A stage's `origin` records its commit and machine, and only the report depends on it.
 vars:
   - runs.yaml
 
@@ -10,8 +11,8 @@ stages:
     foreach: ["${profile}"]
     do:
       desc: Check every setting and write the job files
-      cmd: python -m stages.plan
-      deps: [params.yaml, runs.yaml, rnc, stages]
+      cmd: python -m stages plan
+      deps: [params.yaml, runs.yaml, requirements.txt, rnc, stages]
       outs: ["outputs/${item}/jobs"]
 
   generate:
@@ -29,7 +30,7 @@ stages:
       cmd: *run
       always_changed: true
       deps: ["${item.job}"]
-      outs: ["${item.out}": {push: false}]
+      outs: ["${item.out}"]
 
   download:
     foreach: ${download}
@@ -52,13 +53,13 @@ stages:
       desc: Write the sample store and its data card
       cmd: *run
       deps: ["${item.job}", "${item.source}", "${item.manifest}"]
-      outs: ["${item.out}", "${item.card}"]
+      outs: ["${item.out}", "${item.card}", "${item.origin}"]
 
   prepare_private:
     foreach: ${prepare_private}
     do:
       <<: *prepare
-      outs: ["${item.out}": {push: false}, "${item.card}": {push: false}]
+      outs: ["${item.out}": {push: false}, "${item.card}": {push: false}, "${item.origin}"]
 
   search:
     foreach: ${search}
@@ -66,7 +67,7 @@ stages:
       desc: Choose a learning rate on validation
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.start}"]
-      outs: ["${item.out}"]
+      outs: ["${item.out}", "${item.origin}"]
 
   pretrain:
     foreach: ${pretrain}
@@ -74,7 +75,7 @@ stages:
       desc: Train an encoder without a head
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.rate}"]
-      outs: ["${item.out}"]
+      outs: ["${item.out}", "${item.origin}"]
 
   baselines:
     foreach: ${baselines}
@@ -82,7 +83,7 @@ stages:
       desc: Train an encoder and a head end to end
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.rate}"]
-      outs: ["${item.out}"]
+      outs: ["${item.out}", "${item.origin}"]
 
   finetune:
     foreach: ${finetune}
@@ -90,7 +91,7 @@ stages:
       desc: Go on training an encoder, with an L1 head
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.rate}", "${item.start}"]
-      outs: ["${item.out}"]
+      outs: ["${item.out}", "${item.origin}"]
 
   heads:
     foreach: ${heads}
@@ -98,7 +99,7 @@ stages:
       desc: Fit heads on a frozen encoder
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.start}"]
-      outs: ["${item.out}"]
+      outs: ["${item.out}", "${item.origin}"]
 
   evaluate:
     foreach: ${evaluate}
@@ -106,22 +107,24 @@ stages:
       desc: Measure a dataset's models on its test samples
       cmd: *run
       deps: ["${item.job}", "${item.store}", "${item.models}"]
-      outs: ["${item.out}"]
+      outs: ["${item.out}", "${item.origin}"]
 
   evaluate_private:
     foreach: ${evaluate_private}
     do:
       <<: *evaluate
-      outs: ["${item.out}": {push: false}]
+      outs: ["${item.out}": {push: false}, "${item.origin}"]
 
   report:
     foreach: ${report}
     do:
       desc: Write every table and figure
       cmd: *run
-      deps: ["${item.job}", "${item.findings}"]
+      deps: ["${item.job}", "${item.findings}", "${item.origins}"]
       outs:
         - ${item.out}/results.csv
+        - ${item.out}/datasets.csv
+        - ${item.out}/provenance.json
         - ${item.out}/about.md
         - ${item.out}/report.html
         - ${item.out}/tables

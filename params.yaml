@@ -173,6 +173,7 @@ profiles:
   # Generated miniatures and no network: it shows that everything runs, and nothing about the paper.
   smoke:
     generated_samples: 560  # per miniature
+    threads: 1  # per stage, so that neither the cores nor JOBS change a result. Unset, it is all cores
     datasets: [agedb, imdb_wiki, tuab, mpiifacegaze, skyfinder]
     studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, spurious, ablation, controls]
     seeds: [0]
@@ -239,8 +240,9 @@ profiles:
 # The active profile, which is what runs. `make profile PROFILE=...` replaces this block with a copy of one above.
 run:
   profile: smoke
-  copied_from: profile-49f4524fb2cb
+  copied_from: profile-cf1b861c897f
   generated_samples: 560
+  threads: 1
   datasets: [agedb, imdb_wiki, tuab, mpiifacegaze, skyfinder]
   studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, spurious, ablation, controls]
   seeds: [0]

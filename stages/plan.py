@@ -1,12 +1,39 @@
 """The first stage: check every setting, and write each other stage's job file."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from rnc.errors import UserError, exit_on_user_error
-from stages.graph.code import code_checksums
-from stages.graph.files import PARAMS, RUNS, checked_layout, job_file, load_yaml, runs_text
+from stages.graph.code import code_checksums, outside_imports
+from stages.graph.files import PARAMS, RUNS, checked_layout, job_file, load_yaml, runs_text, stage_paths
+from stages.graph.jobs import Layout
+from stages.graph.libraries import REQUIREMENTS, pins_of, read_pins
 from stages.job import Job, write_json
+from stages.provenance import LIBRARY, installed
+
+_RUN_NETWORKS = ("search", "train", "heads", "evaluate")
+# Their workers have one thread each. With one here too, their number changes nothing.
+_MAKE_DATA = ("generate", "prepare")
+
+
+def jobs(layout: Layout) -> dict[str, Job]:
+    """By the path of each one's file."""
+    pins, stages = read_pins(), list(layout.stages())
+    threads = dict.fromkeys(_RUN_NETWORKS, layout.params.run.threads) | dict.fromkeys(_MAKE_DATA, 1)
+    origins = [path for stage in stages if (path := stage_paths(layout.profile, stage).get("origin"))]
+    found = {}
+    for stage in stages:
+        modules, settings = ["stages.__main__", f"stages.{stage.module}", *stage.named], dict(stage.settings)
+        libraries = {LIBRARY + name: pin for name, pin in pins_of(outside_imports(modules), pins).items()}
+        if threads.get(stage.module):
+            settings["threads"] = threads[stage.module]
+        if stage.module == "report":
+            settings["origins"] = origins
+        title, paths = " ".join(stage.subject) or stage.module, stage_paths(layout.profile, stage)
+        job = Job(stage.module, layout.profile, title, settings, paths, code_checksums(modules) | libraries)
+        found[job_file(layout.profile, stage)] = job
+    return found
 
 
 def main() -> None:
@@ -15,11 +42,17 @@ def main() -> None:
         raise UserError(
             f"these settings need other stages than {RUNS} lists. Run `make profile`, then repeat."
         )
-    for stage in layout.stages():
-        code = code_checksums(["stages.__main__", f"stages.{stage.module}", *stage.named])
-        title = " ".join(stage.subject) or stage.module
-        job = Job(stage.module, layout.profile, title, stage.settings, stage.paths, code)
-        write_json(Path(job_file(layout.profile, stage)), asdict(job))
+    used: dict[str, str] = {}
+    for path, job in jobs(layout).items():
+        write_json(Path(path), asdict(job))
+        used |= {key.removeprefix(LIBRARY): pin for key, pin in job.code.items() if key.startswith(LIBRARY)}
+    for name, pin in used.items():
+        if (version := installed(name)) and version.partition("+")[0] != pin:
+            print(
+                f"{name} {version} is installed, but {REQUIREMENTS} pins {pin}. Stages rerun when a pin "
+                "changes, not the environment: run `make install`, or pin what you use.",
+                file=sys.stderr,
+            )
 
 
 if __name__ == "__main__":

@@ -21,15 +21,15 @@ LIBRARY = "library:"
 
 
 def start_tracker(job: Job) -> Tracker:
-    checkout = _checkout()
+    state = checkout()
     tags = {
         "stage": job.stage,
         "profile": job.profile,
         "mlflow.source.name": f"stages/{job.stage}.py",
         "mlflow.source.type": "LOCAL",
-        "mlflow.source.git.commit": checkout["commit"] or "none",
-        "git.uncommitted": " ".join(checkout["uncommitted"])[:5000] or "none",
-        "dvc.experiment": checkout["experiment"] or "workspace",
+        "mlflow.source.git.commit": state["commit"] or "none",
+        "git.uncommitted": " ".join(state["uncommitted"])[:5000] or "none",
+        "dvc.experiment": state["experiment"] or "workspace",
         "torch": version("torch"),
         "packages": " ".join(f"{name}=={number}" for name, number in _packages(job).items()),
     }
@@ -50,7 +50,7 @@ def record_origin(job: Job) -> None:
 
     store = Store(job.path("store" if "store" in job.paths else "out"))
     origin = {
-        **_checkout(),
+        **checkout(),
         "data": data_tags(store),
         "settings": job.settings,
         "paths": {key: path for key, path in job.paths.items() if key != "origin"},
@@ -60,7 +60,7 @@ def record_origin(job: Job) -> None:
     write_json(job.path("origin"), origin)
 
 
-def _checkout() -> dict[str, Any]:
+def checkout() -> dict[str, Any]:
     """Outside a git repository, the commit is None."""
     status = _git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *_SOURCES)
     return {

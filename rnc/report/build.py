@@ -20,7 +20,7 @@ _FOLDERS = ("tables", "figures", "plots")
 
 
 def write_report(findings: Sequence[Findings], folder: Path, context: Context) -> None:
-    """Replace results.csv, metrics.json, about.md, report.html, tables/, figures/ and plots/ in `folder`.
+    """Replace the report's files and folders in `folder`, and leave any others.
 
     Several `findings` may share a dataset. Raises UserError if two of them hold the same run, or if they
     disagree on whether its data is generated. On any error the previous report stays as it was.
@@ -41,6 +41,7 @@ def _contents(results: Results) -> dict[str, str | bytes]:
     studies = list(sections(results))
     files: dict[str, str | bytes] = {
         "results.csv": exports.results_csv(results),
+        "datasets.csv": exports.datasets_csv(results),
         "metrics.json": exports.metrics_json(results),
         "about.md": exports.about(results),
         "report.html": page(results, claims, studies),

@@ -1,4 +1,4 @@
-"""The files that programs read: results.csv and metrics.json, and about.md, which says what they rest on."""
+"""The files that programs read, and about.md, which says what they rest on."""
 
 import json
 from typing import get_args
@@ -18,6 +18,19 @@ def results_csv(results: Results) -> str:
             for arm in (Arm(study, dataset, m, s) for m in results.methods(study, dataset) for s in settings):
                 for seed, run in results.runs(arm).items():
                     rows += [[*arm, seed, name, float(value)] for name, value in sorted(run.metrics.items())]
+    return csv_text(rows)
+
+
+def datasets_csv(results: Results) -> str:
+    """A row for each dataset of results.csv, to join on."""
+    rows = [["dataset", "data", "standing", "modality", "targets", "unit"]]
+    for dataset in results.datasets():
+        info = results.info[dataset]
+        kind, targets = (
+            "generated" if info.generated else "real",
+            json.dumps(info.label_names, ensure_ascii=False),
+        )
+        rows.append([dataset, kind, results.standing(dataset), info.modality, targets, info.unit])
     return csv_text(rows)
 
 

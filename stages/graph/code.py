@@ -1,4 +1,4 @@
-"""Which source files a stage can import, and their checksums."""
+"""What a stage can import: the project's files, with their checksums, and libraries."""
 
 import ast
 import hashlib
@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-# These only watch a run, so a change in them is no reason to repeat it.
-OBSERVERS = ("rnc/tracking/", "stages/provenance.py")
+# These only start or watch a run, so a change in them is no reason to repeat it.
+OBSERVERS = ("rnc/tracking/", "stages/container/", "stages/provenance.py")
 
 
 def code_checksums(modules: Iterable[str]) -> dict[str, str]:
@@ -16,18 +16,27 @@ def code_checksums(modules: Iterable[str]) -> dict[str, str]:
 
     A name that ends in `.*` stands for a whole package with its templates.
     """
-    waiting = [file for module in modules for file in _files(module)]
-    found: set[Path] = set()
+    return {name: _checksum(name) for name in _reached(modules)}
+
+
+def outside_imports(modules: Iterable[str]) -> set[str]:
+    """The top-level modules from outside the project that the same files import."""
+    tops = {module.partition(".")[0] for name in _reached(modules) for module in _imported(name)}
+    return {top for top in tops if not _files(top)}
+
+
+def _reached(modules: Iterable[str]) -> list[str]:
+    waiting = [name for module in modules for name in _files(module)]
+    found: set[str] = set()
     while waiting:
-        if (file := waiting.pop()) not in found:
-            found.add(file)
-            waiting += _imported(file)
-    names = sorted(file.relative_to(ROOT).as_posix() for file in found)
-    return {name: _checksum(name) for name in names if not name.startswith(OBSERVERS)}
+        if (name := waiting.pop()) not in found and not name.startswith(OBSERVERS):
+            found.add(name)
+            waiting += [file for module in _imported(name) for file in _files(module)]
+    return sorted(found)
 
 
 @cache
-def _files(module: str) -> list[Path]:
+def _files(module: str) -> list[str]:
     """The module's file, and the `__init__.py` of each package above it."""
     parts = module.removesuffix(".*").split(".")
     path = ROOT.joinpath(*parts)
@@ -37,12 +46,13 @@ def _files(module: str) -> list[Path]:
     ]
     if module.endswith(".*"):
         files += [file for file in path.rglob("[!.]*") if "__pycache__" not in file.parts]
-    return [file for file in files if file.is_file()]
+    return [file.relative_to(ROOT).as_posix() for file in files if file.is_file()]
 
 
 @cache
-def _imported(file: Path) -> list[Path]:
-    if file.suffix != ".py":
+def _imported(name: str) -> list[str]:
+    # rnc/__init__.py offers the public names lazily. Following it would tie every stage to all of them.
+    if (file := ROOT / name).suffix != ".py" or name == "rnc/__init__.py":
         return []
     modules: list[str] = []
     nodes: list[ast.AST] = [ast.parse(file.read_bytes(), file)]
@@ -56,8 +66,7 @@ def _imported(file: Path) -> list[Path]:
             modules += [module, *(f"{module}.{alias.name}" for alias in node.names)]
         elif not isinstance(node, ast.expr):
             nodes += ast.iter_child_nodes(node)
-    # rnc/__init__.py offers the public names lazily. Following it would tie every stage to all of them.
-    return [] if file == ROOT / "rnc" / "__init__.py" else [path for name in modules for path in _files(name)]
+    return modules
 
 
 @cache

@@ -22,6 +22,8 @@ _OPTIONAL_INPUTS = {
     "finetune": ["rate"],
     "heads": ["start"],
 }
+# The stages that a result rests on.
+_RECORDED = ("prepare", "search", "train", "heads", "evaluate")
 
 
 def load_yaml(source: Path | str, *, keep_comments: bool = False) -> Any:
@@ -54,6 +56,14 @@ def job_file(profile: str, stage: Stage) -> str:
     return f"outputs/{profile}/jobs/{'-'.join([stage.module, *stage.subject])}.json"
 
 
+def stage_paths(profile: str, stage: Stage) -> dict[str, str]:
+    """The stage's own, and where origins are recorded or read."""
+    folder = f"outputs/{profile}/origins"
+    if stage.module in _RECORDED:
+        return stage.paths | {"origin": f"{folder}/{Path(job_file(profile, stage)).name}"}
+    return stage.paths | ({"origins": folder} if stage.module == "report" else {})
+
+
 def runs_text(layout: Layout) -> str:
     """The content of runs.yaml: for each group of dvc.yaml, its stages and their paths."""
     lines = ["# Written by `make profile` from params.yaml. Do not edit it.", f"profile: {layout.profile}"]
@@ -63,6 +73,7 @@ def runs_text(layout: Layout) -> str:
         lines.append(f"{group}:" if members else f"{group}: {{}}")
         for stage in members:
             job = job_file(layout.profile, stage)
-            item = {"job": job} | dict.fromkeys(_OPTIONAL_INPUTS.get(group, ()), job) | stage.paths
+            item = {"job": job} | dict.fromkeys(_OPTIONAL_INPUTS.get(group, ()), job)
+            item |= stage_paths(layout.profile, stage)
             lines.append(f"  {'-'.join([layout.profile, *stage.subject])}: {json.dumps(item)}")
     return "\n".join(lines) + "\n"

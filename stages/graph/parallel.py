@@ -1,13 +1,13 @@
 """`make repro JOBS=N`: run ready stages side by side. DVC still decides what each depends on and reruns."""
 
-import os
 import subprocess
 import sys
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from graphlib import TopologicalSorter
 
 from dvc.repo import Repo
-from joblib import cpu_count
+
+from stages.graph.slots import slot_environments
 
 DVC = (sys.executable, "-m", "dvc")
 
@@ -23,21 +23,13 @@ def stale_graph() -> dict[str, set[str]]:
     return {name: upstream & stale for name, upstream in needs.items() if name in stale}
 
 
-def slot_environment(slot: int, jobs: int) -> dict[str, str]:
-    """A share of the cores, and one of the GPUs that CUDA_VISIBLE_DEVICES lists."""
-    environment = {"OMP_NUM_THREADS": str(max(cpu_count() // jobs, 1)), **os.environ}
-    if gpus := environment.get("CUDA_VISIBLE_DEVICES"):
-        environment["CUDA_VISIBLE_DEVICES"] = gpus.split(",")[slot % len(gpus.split(","))]
-    return environment
-
-
 def reproduce(jobs: int) -> int:
     """After a failure no stage starts, and the running ones finish. Returns the exit status."""
     # These are quick, and what they write decides which other stages are stale.
     if status := subprocess.call([*DVC, "repro", "plan", "survey"]):
         return status
 
-    order = TopologicalSorter(stale_graph())
+    order, slots = TopologicalSorter(stale_graph()), slot_environments(jobs)
     order.prepare()
     ready: list[str] = []
     running: dict[Future[int], tuple[str, int]] = {}
@@ -47,10 +39,7 @@ def reproduce(jobs: int) -> int:
             for slot in set(range(jobs)) - {slot for _, slot in running.values()}:
                 if ready and not status:
                     command = [*DVC, "--wait-for-lock", "repro", "--single-item", name := ready.pop(0)]
-                    running[pool.submit(subprocess.call, command, env=slot_environment(slot, jobs))] = (
-                        name,
-                        slot,
-                    )
+                    running[pool.submit(subprocess.call, command, env=slots[slot])] = name, slot
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 order.done(running.pop(future)[0])
                 status = status or future.result()

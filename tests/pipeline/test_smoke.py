@@ -1,7 +1,6 @@
 """One forced run of the whole smoke profile. Its data is generated, so none of this bears on the paper."""
 
 import math
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -14,30 +13,19 @@ from rnc.subset import Selection
 from rnc.training.encoder import assemble
 from rnc.training.loop import train_epochs
 from stages.graph.activate import activate
-from stages.graph.code import OBSERVERS
 from stages.graph.files import PARAMS, checked_layout, load_yaml
+from tests.pipeline.coverage import recording, uncovered
 from tests.pipeline.workspace import Workspace, stages_run
 
 pytestmark = pytest.mark.slow
 
 DATASETS = module_names("rnc.datasets")
-# Notes beside itself which files each stage really imported.
-IMPORT_RECORDER = """
-import atexit, pathlib, sys
-
-@atexit.register
-def record():
-    if sys.orig_argv[1:3] == ["-m", "stages"]:
-        files = [m.__file__ for n, m in list(sys.modules.items()) if n.startswith(("rnc", "stages"))]
-        pathlib.Path(__file__).with_name(pathlib.Path(sys.argv[1]).name).write_text("\\n".join(files))
-"""
 
 
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
-    workspace, recorder = Workspace(tmp_path_factory.mktemp("smoke")), tmp_path_factory.mktemp("imports")
-    (recorder / "sitecustomize.py").write_text(IMPORT_RECORDER)
-    workspace.environment["PYTHONPATH"] = str(recorder)
+    workspace = Workspace(tmp_path_factory.mktemp("smoke"))
+    workspace.environment |= recording(tmp_path_factory.mktemp("records"))
     workspace.make("profile", "PROFILE=smoke")
     workspace.run("dvc", "repro", "--force")
     return workspace
@@ -100,13 +88,17 @@ def test_mlflow_has_every_run_with_its_origin(smoke):
     assert "tables/heads.md" in {artifact.path for artifact in tables}
 
 
-def test_each_job_file_lists_all_the_code_that_its_stage_imported(smoke):
-    for job in (smoke.path / "outputs/smoke/jobs").iterdir():
-        recorded = Path(smoke.environment["PYTHONPATH"], job.name).read_text().splitlines()
-        imported = {str(Path(file).relative_to(smoke.path)) for file in recorded}
-        assert "stages/job.py" in imported
-        unlisted = imported - smoke.json(job)["code"].keys()
-        assert not [name for name in unlisted if not name.startswith(OBSERVERS)], job.name
+def test_the_graph_covers_all_that_each_stage_imported_and_read(smoke):
+    assert uncovered(smoke) == {}
+
+
+def test_every_row_of_the_results_has_its_origin(smoke):
+    traced = smoke.json("results/smoke/provenance.json")["results"]
+    columns = ["study", "dataset", "method", "seed"]
+    rows = set(smoke.results()[columns].itertuples(index=False, name=None))
+    assert rows == {tuple(result[column] for column in columns) for result in traced}
+    transfer = next(r for r in traced if r["setting"] == "imdb_wiki_to_agedb:probe")
+    assert {"prepare-agedb", "prepare-imdb_wiki"} < set(transfer["stages"])
 
 
 def test_a_second_run_recomputes_nothing(smoke):

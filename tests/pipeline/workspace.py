@@ -15,12 +15,16 @@ ROOT = Path(__file__).parents[2]
 
 
 class Workspace:
-    def __init__(self, path):
+    def __init__(self, path, *, clone_of=None):
         self.path = path
+        path.mkdir(exist_ok=True)
         # Unset, so that bytecode is written as on a user's machine. The rest would leak from `make test`.
-        dropped = ("PYTHONDONTWRITEBYTECODE", "MAKEFLAGS", "MAKELEVEL", "JOBS", "DVC_ROOT")
+        dropped = ("PYTHONDONTWRITEBYTECODE", "MAKEFLAGS", "MAKELEVEL", "JOBS", "DVC_ROOT", "PYTHONPATH")
         self.environment = {key: value for key, value in os.environ.items() if key not in dropped}
         self.environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        if clone_of:
+            self.run("git", "clone", str(clone_of.path), ".")
+            return
         listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
         for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
             if (ROOT / name).is_file() and name != "dvc.lock" and not name.startswith("results/"):
@@ -31,11 +35,11 @@ class Workspace:
         self.run("git", "config", "user.email", "test@example.org")
         self.commit()
 
-    def run(self, *command, status=0):
+    def run(self, *command, status=0, **variables):
         done = subprocess.run(
             command,
             cwd=self.path,
-            env=self.environment,
+            env=self.environment | variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -192,6 +192,9 @@ def test_names_from_data_stay_text_on_the_page_and_in_figures(tmp_path):
     assert f"MAE ({name})" in page.text
     assert "i" not in page.tags
     assert rows(tmp_path / "results.csv")[0]["dataset"] == f"'{name}"
+    (described,) = rows(tmp_path / "datasets.csv")
+    assert (described["dataset"], described["unit"]) == (f"'{name}", f"'{name}")
+    assert json.loads(described["targets"]) == [name]
     assert list(json.loads((tmp_path / "metrics.json").read_text())) == [name.replace(".", "_")]
 
 
@@ -201,7 +204,7 @@ def test_a_new_report_replaces_its_own_files_and_no_others(tmp_path):
     write_report([runs(pair(7, 6, "methods"))], tmp_path, CONTEXT)
     assert "controls.md" not in names(tmp_path / "tables")
     assert names(tmp_path) == {
-        *("notes.txt", "about.md", "results.csv", "metrics.json", "report.html"),
+        *("notes.txt", "about.md", "results.csv", "datasets.csv", "metrics.json", "report.html"),
         *("tables", "figures", "plots"),
     }
 
