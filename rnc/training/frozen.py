@@ -1,7 +1,7 @@
 """Fitting heads on a frozen encoder, from features that are computed once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from tqdm import trange
 
 from rnc.batches import Batch, evaluation_batches
 from rnc.heads.base import Head
+from rnc.heads.neighbours import MOST_REMEMBERED, Neighbours
 from rnc.model import Model
 from rnc.store import Store
 from rnc.subset import Subset
@@ -101,15 +102,23 @@ def fit_heads(
         features.sub_(mean).div_(scale), train.labels, run.recipe.batch_size, run.task.seed, device
     )
     mean, scale = mean.to(device), scale.to(device)
-    val_features = (model.features(val) - mean) / scale
+    val_features = model.features(val)
 
     choices = {}
     for name in run.heads:
         head = model.add_head(name)
-        choices[name] = _fit(name, head, batches, val, val_features, run, curves)
+        choices[name] = _fit(name, head, batches, val, (val_features - mean) / scale, run, curves)
         head.linear.weight.data /= scale
         head.linear.bias.data -= head.linear.weight.data @ mean
+        if isinstance(head, Neighbours):
+            choices[name] = replace(choices[name], val_error=_remember(head, model, train, val, val_features))
     return model, choices
+
+
+def _remember(head: Neighbours, model: Model, train: Subset, val: Subset, val_features: Tensor) -> float:
+    kept = Subset(train.store, np.sort(np.random.default_rng(0).permutation(train.indices)[:MOST_REMEMBERED]))
+    labels = torch.from_numpy(kept.labels).to(model.device)
+    return head.remember(model.features(kept), labels, val_features, lambda p: float(val.errors(p).mean()))
 
 
 def _augmented_features(model: Model, train: Subset, run: HeadsRun, title: str) -> Tensor:
