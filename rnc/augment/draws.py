@@ -31,10 +31,11 @@ _CENTRE_SHARE = 224 / 256
 def training_recipes(shapes: np.ndarray, settings: ViewSettings, rng: np.random.Generator) -> np.ndarray:
     """An independent random recipe for each (height, width) in `shapes` [n, 2]."""
     count = len(shapes)
-    recipes = _whole_image(shapes, settings.size)
+    recipes = _whole_image(shapes, settings)
 
     attempts = (count, _CROP_ATTEMPTS, 1)
-    areas = shapes.prod(1)[:, None, None] * rng.uniform(settings.min_area, 1, attempts)
+    squares = shapes**2 if settings.stretch else shapes.prod(1, keepdims=True)
+    areas = squares[:, None] * rng.uniform(settings.min_area, 1, attempts)
     aspects = _WIDEST_ASPECT ** (rng.uniform(-1, 1, attempts) * (-1, 1))
     extents = np.rint(np.sqrt(areas * aspects)).astype(np.int64)
     fits = ((extents > 0) & (extents <= shapes[:, None])).all(2)
@@ -51,9 +52,9 @@ def training_recipes(shapes: np.ndarray, settings: ViewSettings, rng: np.random.
 
 def evaluation_recipes(shapes: np.ndarray, settings: ViewSettings) -> np.ndarray:
     """The recipe of the evaluation view for each (height, width) in `shapes` [n, 2]."""
-    if settings.min_area > _CENTRE_SHARE**2:
+    if settings.stretch or settings.min_area > _CENTRE_SHARE**2:
         # A centre crop would show less of the image than any training view does.
-        return _whole_image(shapes, settings.size)
+        return _whole_image(shapes, settings)
     recipes = np.zeros(len(shapes), RECIPE)
     recipes["extent"] = shapes
     recipes["resized"] = round(settings.size / _CENTRE_SHARE) * shapes // shapes.min(1, keepdims=True)
@@ -61,10 +62,11 @@ def evaluation_recipes(shapes: np.ndarray, settings: ViewSettings) -> np.ndarray
     return recipes
 
 
-def _whole_image(shapes: np.ndarray, size: int) -> np.ndarray:
+def _whole_image(shapes: np.ndarray, settings: ViewSettings) -> np.ndarray:
     """The largest central crop with an allowed aspect, which is also used when no random crop fits."""
     recipes = np.zeros(len(shapes), RECIPE)
-    recipes["extent"] = np.minimum(shapes, np.rint(shapes[:, ::-1] * _WIDEST_ASPECT))
+    allowed = np.minimum(shapes, np.rint(shapes[:, ::-1] * _WIDEST_ASPECT))
+    recipes["extent"] = shapes if settings.stretch else allowed
     recipes["corner"] = (shapes - recipes["extent"]) // 2
-    recipes["resized"] = size
+    recipes["resized"] = settings.size
     return recipes

@@ -19,3 +19,5 @@ class ViewSettings(Settings):
     flip: Chance = 0.5
     jitter: Chance = 0.8
     greyscale: Chance = 0.2
+    # Crops keep about the image's own shape, and evaluation sees all of it, however wide or tall it is.
+    stretch: bool = False

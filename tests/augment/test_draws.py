@@ -4,7 +4,7 @@ import torch
 from scipy.stats import chisquare, ks_2samp
 from torchvision.transforms import ColorJitter, RandomResizedCrop
 
-from rnc.augment.draws import training_recipes
+from rnc.augment.draws import evaluation_recipes, training_recipes
 from rnc.augment.settings import ViewSettings
 
 DRAWS = 3000
@@ -54,3 +54,13 @@ def test_optional_steps_are_independent_and_as_frequent_as_set():
     assert taken.mean(1) == pytest.approx([0.5, 0.8, 0.2], abs=0.03)
     assert np.corrcoef(taken) == pytest.approx(np.eye(3), abs=0.06)
     assert not drawn(flip=0)["flip"].any()
+
+
+def test_stretched_views_leave_out_no_part_of_a_panorama():
+    shape = (100, 900)
+    (whole,) = evaluation_recipes(np.array([shape]), ViewSettings(size=48, stretch=True))
+    assert [whole[key].tolist() for key in ("corner", "extent", "resized")] == [[0, 0], [100, 900], [48, 48]]
+    crops = drawn(shape, min_area=0.8, stretch=True)
+    shares = crops["extent"].prod(1) / np.prod(shape)
+    assert np.quantile(shares, [0, 0.5, 1]) == pytest.approx([0.8, 0.86, 1], abs=0.02)
+    assert (crops["corner"] + crops["extent"] <= shape).all()
