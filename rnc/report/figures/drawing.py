@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -55,11 +56,18 @@ def panels(
     results: Results, datasets: Sequence[str], width: float, height: float
 ) -> tuple[Figure, list[Axes]]:
     """One titled panel of the given inches for each dataset."""
-    rows = -(-len(datasets) // _PANELS_PER_ROW)
-    columns = -(-len(datasets) // rows)
+    return titled_panels([results.label(dataset) for dataset in datasets], width, height)
+
+
+def titled_panels(titles: Sequence[str], width: float, height: float) -> tuple[Figure, list[Axes]]:
+    rows = -(-len(titles) // _PANELS_PER_ROW)
+    columns = -(-len(titles) // rows)
     figure = Figure((width * columns + 0.6, height * rows + 0.3), layout="constrained")
-    axes = [figure.add_subplot(rows, columns, i + 1, title=results.label(d)) for i, d in enumerate(datasets)]
-    return figure, axes
+    return figure, [figure.add_subplot(rows, columns, i + 1, title=title) for i, title in enumerate(titles)]
+
+
+def dot_style(count: int) -> dict[str, Any]:
+    return {"s": min(max(5000 / count, 3), 18), "linewidths": 0, "rasterized": True}
 
 
 def round_ticks() -> MaxNLocator:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rnc.report.figures.drawing import PALETTE, Picture, finish, round_ticks
+from rnc.report.figures.drawing import PALETTE, Picture, dot_style, finish, round_ticks
 from rnc.report.names import method_name
 from rnc.report.results import Arm, Results
 
@@ -105,7 +105,7 @@ def _by_label(column: int, unit: str, axes: Sequence[Axes], runs: Sequence[Array
     for ax, run in zip(axes, runs, strict=True):
         points = _mixed(run)
         x, y = run["embedding"][points].T
-        dots = ax.scatter(x, y, c=run["labels"][points, column], **_dots(len(points)))
+        dots = ax.scatter(x, y, c=run["labels"][points, column], **dot_style(len(points)))
         dots.set_clim(labels.min(), labels.max())
     key.figure.colorbar(dots, key, ticks=round_ticks(), label=unit)
 
@@ -119,7 +119,7 @@ def _by_camera(axes: Sequence[Axes], runs: Sequence[Arrays], key: Axes) -> None:
         key.scatter([], [], 30, color=colour, marker=marker, linewidths=0)
         for ax, run in zip(axes, runs, strict=True):
             x, y = run["embedding"][run["cameras"] == code].T
-            ax.scatter(x, y, color=colour, marker=marker, **_dots(len(run["cameras"])))
+            ax.scatter(x, y, color=colour, marker=marker, **dot_style(len(run["cameras"])))
     key.set_axis_off()
     if len(names) > _MOST_CAMERAS_IN_LEGEND:
         note = f"{len(names)} cameras,\ntold apart by\ncolour and\nshape"
@@ -141,7 +141,3 @@ def _similarity(axes: Sequence[Axes], runs: Sequence[Arrays], key: Axes) -> None
 def _mixed(run: Arrays) -> np.ndarray:
     """A fixed drawing order in which no range of labels covers another."""
     return np.random.default_rng(0).permutation(len(run["embedding"]))
-
-
-def _dots(count: int) -> dict[str, Any]:
-    return {"s": np.clip(5000 / count, 3, 18), "linewidths": 0, "rasterized": True}
