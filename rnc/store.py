@@ -33,6 +33,8 @@ class Column(Settings):
     origin: float = 0
     # The cells are dates, which count in seconds.
     is_date: bool = False
+    # Whether 01/02/2024 was in February, if training had such dates.
+    day_first: bool | None = None
 
 
 class ImageFiles(Settings):

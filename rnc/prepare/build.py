@@ -1,8 +1,9 @@
 """From a reading to a store and its data card."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -29,23 +30,38 @@ def prepare(
 
     Raises UserError when nothing is usable, or as soon as over `max_bad_share` of the files are damaged.
     """
-    tally = Tally(reading.info.model_copy(update={"generated": generated}), list(reading.left_out))
+    reading = replace(reading, info=reading.info.model_copy(update={"generated": generated}))
+    with whole(card) as draft:
+
+        def add_card(tally: Tally) -> None:
+            draft.mkdir()
+            write_card(draft, tally, reading.describe(tally.notes, draft) if reading.describe else "")
+
+        tally = fill_store(reading, store, max_bad_share=max_bad_share, workers=workers, finish=add_card)
+    print(tally.summary())
+
+
+def fill_store(
+    reading: Reading,
+    store: Path,
+    *,
+    max_bad_share: float,
+    workers: int | None = None,
+    finish: Callable[[Tally], None] = lambda tally: None,
+) -> Tally:
+    """Write the store alone. It appears only after `finish` has succeeded."""
+    tally, name, jobs = Tally(reading.info, list(reading.left_out)), reading.info.dataset, len(reading.jobs)
     with (
         closing(outcomes(reading, workers)) as results,
-        tqdm(results, reading.info.dataset, len(reading.jobs), unit="file", delay=2, leave=False) as progress,
-        whole(card) as card_draft,
+        tqdm(results, name, jobs, unit="file", delay=2, leave=False) as progress,
     ):
 
         def samples() -> Iterator[Sample]:
-            yield from _checked(progress, len(reading.jobs), tally, max_bad_share)
-            # Still inside write_store, so that a card that fails leaves no store without one.
-            card_draft.mkdir()
-            write_card(
-                card_draft, tally, reading.describe(tally.notes, card_draft) if reading.describe else ""
-            )
+            yield from _checked(progress, jobs, tally, max_bad_share)
+            finish(tally)
 
         write_store(store, tally.info, samples())
-    print(tally.summary())
+    return tally
 
 
 def _checked(results: Iterable[Outcome], jobs: int, tally: Tally, max_bad_share: float) -> Iterator[Sample]:

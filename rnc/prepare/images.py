@@ -11,16 +11,24 @@ _JPEG_QUALITY = 90
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 
 
-def stored_image(data: bytes, short_side: int, *, min_side: int = 1) -> bytes:
+def stored_image(
+    data: bytes,
+    short_side: int,
+    *,
+    min_side: int = 1,
+    levels: tuple[float, float] | None = None,
+    lossless: bool = False,
+) -> bytes:
     """The bytes to store for an image file. Raises DamagedFile unless all of it decodes.
 
-    An upright grey or RGB JPEG or PNG that is small enough keeps its bytes; the rest becomes such a JPEG.
+    An upright grey or RGB JPEG or PNG that is small enough keeps its bytes; the rest becomes such a JPEG,
+    or with `lossless` a PNG if it needs no shrinking. `levels` are black and white in a deep image.
     """
     try:
         with Image.open(BytesIO(data), formats=_FORMATS) as image:
             if min(image.size) < min_side:
                 raise DamagedFile("placeholder image", f"{image.width} x {image.height} pixels")
-            return _checked_or_shrunk(image, data, short_side)
+            return _checked_or_shrunk(image, data, short_side, levels, lossless)
     except UnidentifiedImageError:
         raise DamagedFile("not an image" if data else "empty file", f"{len(data)} bytes") from None
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
@@ -34,21 +42,39 @@ def encode_image(rgb: np.ndarray, short_side: int) -> bytes:
     return _jpeg(rgb, _fitted(size, short_side))
 
 
-def _checked_or_shrunk(image: Image.Image, data: bytes, short_side: int) -> bytes:
+def is_deep(image: Image.Image) -> bool:
+    return image.mode.startswith(("I", "F"))
+
+
+def _checked_or_shrunk(
+    image: Image.Image, data: bytes, short_side: int, levels: tuple[float, float] | None, lossless: bool
+) -> bytes:
     size = _fitted(image.size, short_side)
-    upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    if upright and size == image.size and image.format in ("JPEG", "PNG") and image.mode in ("L", "RGB"):
+    fits, upright = size == image.size, image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    is_plain = image.mode in ("L", "RGB") and not image.has_transparency_data
+    if upright and fits and is_plain and image.format in ("JPEG", "PNG"):
         # This still reads every coefficient of a JPEG, so damage shows, but skips making the pixels.
         image.draft("L", (1, 1))
         image.load()
         return data
     image.draft(None, size)  # A large JPEG is decoded at a half, a quarter or an eighth of its size.
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I;16"):
-        pixels = (np.asarray(image) >> 8).astype(np.uint8)
-    else:
-        pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+    pixels = np.asarray(image) if is_plain else _eight_bits(image, levels)
+    if fits and lossless:
+        Image.fromarray(pixels).save(encoded := BytesIO(), "PNG", compress_level=1)
+        return encoded.getvalue()
     return _jpeg(pixels, size if upright else _fitted(image.size, short_side))
+
+
+def _eight_bits(image: Image.Image, levels: tuple[float, float] | None) -> np.ndarray:
+    if is_deep(image):
+        black, white = levels or (0, 1 if image.mode == "F" else 65535)
+        shares = (np.asarray(image, np.float32) - black) / (white - black)
+        return (np.nan_to_num(shares).clip(0, 1) * 255).round().astype(np.uint8)
+    if image.has_transparency_data:
+        # The colour under a transparent pixel is arbitrary, and viewers show white there.
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("RGB"))
 
 
 def _fitted(size: tuple[int, int], short_side: int) -> tuple[int, int]:

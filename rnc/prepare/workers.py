@@ -78,7 +78,7 @@ def _run(task: Sequence[Job]) -> list[Outcome]:
 def _attempt(convert: Convert, job: Job) -> Outcome:
     try:
         return list(convert(job))
-    except (MemoryError, ImportError):
+    except (MemoryError, ImportError, UserError):
         raise  # The machine's fault: leaving the file out would change the data silently.
     except DamagedFile as error:
         reason, detail = error.reason, error.detail

@@ -19,7 +19,7 @@ from tests.pipeline.workspace import Workspace, stages_run
 
 pytestmark = pytest.mark.slow
 
-DATASETS = module_names("rnc.datasets")
+DATASETS = [name for name in module_names("rnc.datasets") if name != "table"]
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,7 @@ def test_every_stage_has_valid_settings_and_inputs_that_another_writes(layout_of
 
 def test_smoke_has_every_dataset_and_method(layout_of):
     layout = layout_of("smoke")
-    assert sorted(layout.plan.entries) == module_names("rnc.datasets")
+    assert set(layout.plan.entries) == set(module_names("rnc.datasets")) - {"table"}
     assert {network.family.split("-")[0] for network in layout.plan.trained} == set(methods())
 
 

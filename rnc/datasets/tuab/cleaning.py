@@ -39,15 +39,15 @@ def scalp(settings: Settings) -> mne.Info:
     return layout.set_montage(mne.channels.make_dig_montage(positions, coord_frame="head"), verbose="error")
 
 
-def load(edf: bytes, labels: Sequence[str], settings: Settings) -> mne.io.BaseRaw:
+def load(edf: bytes, labels: Sequence[str], max_seconds: float | None) -> mne.io.BaseRaw:
     """The channels with these labels, in this order, up to `max_seconds`."""
     with io.BytesIO(edf) as file:
         raw = mne.io.read_raw_edf(
             file, include=list(labels), preload=True, encoding="latin1", verbose="error"
         )
     raw.set_annotations(None).reorder_channels(list(labels))
-    if settings.max_seconds and raw.duration > settings.max_seconds:
-        raw.crop(tmax=settings.max_seconds - 1 / raw.info["sfreq"], verbose="error")
+    if max_seconds and raw.duration > max_seconds:
+        raw.crop(tmax=max_seconds - 1 / raw.info["sfreq"], verbose="error")
     return raw
 
 

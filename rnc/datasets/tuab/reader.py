@@ -61,7 +61,7 @@ def _convert(layout: mne.Info, settings: Settings, job: Job) -> Iterator[Sample 
     recording, split = job.details
     with recording.member.open() as file:
         header = Header.read(file, size_of(recording.member))
-        raw = load(header.excerpt(file, settings.max_seconds), recording.labels, settings)
+        raw = load(header.excerpt(file, settings.max_seconds), recording.labels, settings.max_seconds)
     before = spectrum(cut(raw, settings.window_seconds), raw.info["sfreq"], settings)
     dead = find_dead(raw, settings)
     filtered = filtered_windows(raw, settings)

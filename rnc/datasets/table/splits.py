@@ -1,0 +1,127 @@
+"""Each row's split, such that no group and no duplicate is on two sides."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rnc.datasets.table import cells
+from rnc.datasets.table.account import Account
+from rnc.datasets.table.ids import MANY, names_an_id
+from rnc.datasets.table.settings import Roles
+from rnc.datasets.table.sheet import Sheet
+from rnc.errors import UserError
+from rnc.prepare.splits import split_groups
+from rnc.store import SPLITS
+
+TRAIN, VAL, TEST = range(3)
+LEFT_OUT = -1
+_SPELLINGS = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
+    **dict.fromkeys(("test", "testing", "holdout"), TEST),
+}
+
+
+def split_column(sheet: Sheet, roles: Roles) -> str | None:
+    if roles.split:
+        return sheet.column(roles.split, "`split`")
+    found = sheet.find("split")
+    return found if found and cells.categories(sheet.cells[found]).isin(list(_SPELLINGS)).any() else None
+
+
+def owner_column(sheet: Sheet, names: Sequence[str]) -> str | None:
+    """Among `names`, an id that several different rows share, as a patient's visits do."""
+    owners = {}
+    for name in filter(names_an_id, names):
+        codes = cells.categories(sheet.cells[name]).codes
+        if MANY <= codes.max() + 1 < (codes >= 0).sum():
+            owners[name] = codes.max()
+    return min(owners, key=owners.__getitem__, default=None)
+
+
+def read_groups(sheet: Sheet, column: str, *, strict: bool) -> np.ndarray:
+    """Each row's group, as text. Unless `strict`, a row without one is a group of its own."""
+    text = sheet.cells[column].astype("string").fillna("")
+    if (empty := (text == "").to_numpy(bool)).any() and strict:
+        raise sheet.error(column, empty, "is empty, but each row needs a group. Fill it in.")
+    groups = np.asarray(cells.categories(text).astype(object))
+    # A group may be called NA, as North America is.
+    groups = np.where(pd.isna(groups), text.str.lower().to_numpy(object), groups)
+    groups[empty] = [f"row {line}" for line in text.index[empty]]
+    return groups
+
+
+def duplicate_numbers(columns: Sequence[np.ndarray | pd.Categorical], labels: np.ndarray) -> np.ndarray:
+    """A number for each row, which its duplicates share.
+
+    Where the columns take so few values that rows are bound to repeat, the targets must agree as well.
+    If rows are still bound to repeat, that is the data's nature, and none is a duplicate.
+    """
+    numbers, possible = np.zeros(len(labels), np.int64), 1
+    for part in (columns, list(labels.T)):
+        for values in part:
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            numbers, possible = pd.factorize(numbers * len(distinct) + codes)[0], possible * len(distinct)
+        count = int(numbers.max()) + 1
+        if possible > 4 * count or 5 * count > len(labels):
+            return numbers
+    return np.arange(len(labels))
+
+
+def assign_splits(
+    sheet: Sheet,
+    roles: Roles,
+    column: str | None,
+    groups: np.ndarray | None,
+    twins: np.ndarray,
+    account: Account,
+) -> np.ndarray:
+    """TRAIN, VAL, TEST or LEFT_OUT for each row. Rows with one number in `twins` are duplicates."""
+    splits = _given(sheet, column, groups) if column else np.full(len(sheet), TRAIN)
+    units, free = twins if groups is None else groups, splits == TRAIN
+    shares = [
+        0 if (splits == VAL).any() else roles.val_share,
+        0 if (splits == TEST).any() else roles.test_share,
+    ]
+    if any(shares):
+        codes, distinct = pd.factorize(units[free])
+        names = list(map(str, distinct))
+        try:
+            drawn = split_groups(names, shares[0], shares[1], roles.seed)
+        except UserError:
+            kind = "distinct rows" if groups is None else "groups"
+            raise UserError(
+                f"{sheet.name}: {len(names)} {kind} are too few to train, validate and test on."
+            ) from None
+        splits[free] = np.array([SPLITS.index(drawn[name]) for name in names])[codes]
+        if column:
+            absent = " and ".join(split for split, share in zip(SPLITS[1:], shares, strict=True) if share)
+            account.notes.append(f"{column} has no {absent} rows, so they are drawn from its training rows.")
+
+    if repeats := len(twins) - len(np.unique(twins)):
+        account.notes.append(f"{repeats:,} rows repeat another's input. No input is in two splits.")
+    leaks = splits > pd.Series(splits).groupby(twins).transform("min").to_numpy()
+    account.leave_out(sheet.cells.index[leaks], "its input is also in an earlier split")
+    for split in np.setdiff1d(splits, splits[~leaks]):
+        raise UserError(
+            f"{sheet.name}: every {SPLITS[split]} row repeats the input of a row in an earlier split."
+        )
+    return np.where(leaks, LEFT_OUT, splits)
+
+
+def _given(sheet: Sheet, column: str, groups: np.ndarray | None) -> np.ndarray:
+    splits = pd.Series(np.asarray(cells.categories(sheet.cells[column]), object)).map(_SPELLINGS)
+    if splits.isna().any():
+        raise sheet.error(column, splits.isna(), "is not train, val or test. Correct the cell.")
+    if not (splits == TRAIN).any():
+        raise UserError(f"{sheet.name}: no row with a target has 'train' in the column {column!r}.")
+    if groups is not None and (strays := splits != splits.groupby(groups).transform("first")).any():
+        group = groups[strays.to_numpy()][0]
+        raise sheet.error(
+            column,
+            strays,
+            f"contradicts row {sheet.cells.index[groups == group][0]}, which puts the group {group!r} in "
+            f"another split. Correct it, or name {column!r} in `ignore` to split by group.",
+        )
+    return splits.to_numpy(np.int64, copy=True)
