@@ -82,13 +82,17 @@ def restore(
     name: str, settings: DatasetSettings, root: Path, downloads: Path, manifest: dict[str, Any]
 ) -> None:
     """Download again if a file of `obtain`'s manifest is gone: a manifest travels, and the files do not."""
-    if not all(
+    if not is_complete(settings, downloads, manifest):
+        obtain(name, settings, root, downloads)
+
+
+def is_complete(settings: DatasetSettings, downloads: Path, manifest: dict[str, Any]) -> bool:
+    return all(
         (_kept(key, getattr(settings, key), downloads) / file["name"]).exists()
         for key, entry in manifest.items()
         if isinstance(entry, dict)
         for file in entry["files"]
-    ):
-        obtain(name, settings, root, downloads)
+    )
 
 
 def open_reading(name: str, settings: DatasetSettings, root: Path, downloads: Path) -> "Reading":

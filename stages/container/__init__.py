@@ -1,0 +1,1 @@
+"""Running a stage in a container, when RNC_ENGINE is set."""
