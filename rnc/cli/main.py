@@ -10,7 +10,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from rnc.errors import UserError, exit_on_user_error
+from rnc.cli._install import naming_missing_libraries
+from rnc.errors import exit_on_user_error
 
 _COMMANDS = {
     "fit": "train a model on a CSV or TSV file",
@@ -40,11 +41,6 @@ def main(words: Sequence[str] | None = None) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    try:
+    with naming_missing_libraries():
         import_module(f"rnc.cli.{arguments.command}").run(arguments)
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f"This needs the module {error.name}, which is not installed. "
-            "The extra `pipeline` of rank-n-contrast brings every library."
-        ) from None
     sys.stdout.flush()
