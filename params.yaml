@@ -34,6 +34,7 @@ profiles:
     seeds: [0, 1, 2, 3, 4]  # ASSUMED
     first_seed_only: []     # studies that run on the first seed alone
     precision: auto         # bfloat16 where the hardware has it, or float32. ASSUMED: it changes no result
+    budget: gpu             # the work of rnc_plus and l1_plus, if a study lists them: cpu or gpu
     corruption_samples:       # test samples to corrupt; null is all
     recipe:  # for every encoder. ASSUMED: AgeDB's holds for all datasets and methods
       epochs: 400
@@ -151,7 +152,7 @@ profiles:
         expected_train_samples: 1800
         studies:
           heads: [l1, mse, huber, dex, dldl_v2, or, corn]
-          methods: [simclr, dino, supcon, lds_fds, lde, ranksim, ordinal_entropy]
+          methods: [simclr, dino, supcon, lds_fds, lde, ranksim, ordinal_entropy, rnc_plus, l1_plus]
           ordinality: [l1, supcon(l1), rnc(l1)]
           corruption: [l1, rnc(l1)]
           data_efficiency: [256, 512, 1024]
@@ -230,9 +231,10 @@ profiles:
         encoder: small_cnn
         views: {size: 32}
         labels: {bin_width: 2, standardise: true}
+        plus: {epochs: 15, size: 32}  # for rnc_plus and l1_plus, whose recipe chooses whatever is not set
         studies:
           heads: [l1, mse, huber, dex, dldl_v2, or, corn]
-          methods: [supcon, lde, ranksim, ordinal_entropy]
+          methods: [supcon, lde, ranksim, ordinal_entropy, rnc_plus]
           ordinality: [l1, supcon(l1), rnc(l1)]
           spurious: [l1, rnc(l1)]
           controls: [median, untrained(l1), l1_two_views, two_stage(l1)]
@@ -240,7 +242,7 @@ profiles:
 # The active profile, which is what runs. `make profile PROFILE=...` replaces this block with a copy of one above.
 run:
   profile: smoke
-  copied_from: profile-cf1b861c897f
+  copied_from: profile-3989eb91a194
   generated_samples: 560
   threads: 1
   datasets: [agedb, imdb_wiki, tuab, mpiifacegaze, skyfinder]
@@ -321,9 +323,10 @@ run:
       encoder: small_cnn
       views: {size: 32}
       labels: {bin_width: 2, standardise: true}
+      plus: {epochs: 15, size: 32}
       studies:
         heads: [l1, mse, huber, dex, dldl_v2, or, corn]
-        methods: [supcon, lde, ranksim, ordinal_entropy]
+        methods: [supcon, lde, ranksim, ordinal_entropy, rnc_plus]
         ordinality: [l1, supcon(l1), rnc(l1)]
         spurious: [l1, rnc(l1)]
         controls: [median, untrained(l1), l1_two_views, two_stage(l1)]

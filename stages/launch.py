@@ -8,7 +8,7 @@ from pathlib import Path
 from rnc.errors import UserError
 
 SPREAD = ("search", "train")
-TRACKED = (*SPREAD, "heads", "evaluate", "report")
+TRACKED = (*SPREAD, "heads", "recipe", "evaluate", "report")
 _EXAMPLE = "RNC_LAUNCHER='torchrun --standalone --nproc-per-node 4'"
 
 

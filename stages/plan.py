@@ -12,7 +12,7 @@ from stages.graph.libraries import REQUIREMENTS, pins_of, read_pins
 from stages.job import Job, write_json
 from stages.provenance import LIBRARY, installed
 
-_RUN_NETWORKS = ("search", "train", "heads", "evaluate")
+_RUN_NETWORKS = ("search", "train", "heads", "recipe", "evaluate")
 # Their workers have one thread each. With one here too, their number changes nothing.
 _MAKE_DATA = ("generate", "prepare")
 

@@ -85,6 +85,8 @@ def main() -> None:
         f"\nTraining them all in turn takes about {_duration(total)} on this {choose_device().type}."
         "\nThat leaves out downloading, preparing, validation, evaluation and a few seconds a stage to start."
     )
+    if fitted := len(layout.plan.fitted):
+        print(f"It also leaves out {fitted} runs of the default recipe, whose work depends on the data.")
 
 
 if __name__ == "__main__":

@@ -43,16 +43,15 @@ def sweep(
         return findings
     corruptions, users = Corruptions.for_store(store.info), by_model(entries)
     saved = [SavedModel(models, name, device) for name in users]
-    # The evaluation view depends on nothing but its size.
-    for size in sorted({model.views.size for model in saved}):
-        heads = {m: {entry.head for entry in users[m.name]} for m in saved if m.views.size == size}
+    for views in dict.fromkeys(model.views for model in saved):
+        heads = {m: {entry.head for entry in users[m.name]} for m in saved if m.views == views}
         tests = [
             (entry, model, some_units(entry.selection.subset(store, "test"), max_samples))
             for model in heads
             for entry in users[model.name]
         ]
         shown = union([test for _, _, test in tests])
-        predictions = _predictions(heads, shown, ViewSettings(size=size), corruptions, device)
+        predictions = _predictions(heads, shown, views, corruptions, device)
         for entry, model, test in tests:
             rows = np.searchsorted(shown.indices, test.indices)
             errors = {
@@ -65,14 +64,14 @@ def sweep(
 
 
 def _predictions(
-    heads: dict[SavedModel, set[str]],
+    heads: dict[SavedModel, set[str | None]],
     shown: Subset,
     settings: ViewSettings,
     corruptions: Corruptions,
     device: torch.device,
-) -> dict[tuple[SavedModel, str], dict[str, list[np.ndarray]]]:
+) -> dict[tuple[SavedModel, str | None], dict[str, list[np.ndarray]]]:
     """Batches of predictions, by model and head, then by setting."""
-    predictions: dict[tuple[SavedModel, str], dict[str, list[np.ndarray]]]
+    predictions: dict[tuple[SavedModel, str | None], dict[str, list[np.ndarray]]]
     predictions = defaultdict(lambda: defaultdict(list))
     for setting, inputs in _inputs(shown, settings, corruptions, device):
         for model, names in heads.items():

@@ -26,6 +26,7 @@ class Entry(Settings):
     seed: int
     # The model's folder, relative to the dataset's models. Without one, the training median predicts.
     model: str | None
-    head: str = "l1"
+    # None is the one that validation picked.
+    head: str | None = "l1"
     # The model's own selection, which also gives its test samples.
     selection: Selection = Selection()

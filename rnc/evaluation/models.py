@@ -46,8 +46,9 @@ class SavedModel:
         features = self._finite(self._model.features(everything), "features")
         return [features[np.searchsorted(everything.indices, subset.indices)] for subset in subsets]
 
-    def predict(self, features: Tensor, head: str) -> np.ndarray:
-        if head not in self._model.heads:
+    def predict(self, features: Tensor, head: str | None) -> np.ndarray:
+        head = head or self._model.best_head
+        if head is None or head not in self._model.heads:
             raise UserError(f"Model {self.name} has no head {head!r}; it has {list(self._model.heads)}.")
         predictions = self._model.predict(features, head)
         self._finite(torch.from_numpy(predictions), f"predictions from its {head} head")

@@ -7,6 +7,7 @@ from typing import Any
 from rnc.errors import UserError
 from rnc.objectives.settings import ObjectiveSettings
 from rnc.plan.params import Params
+from rnc.recipes.settings import Request
 from rnc.settings import check_name, module_names
 from rnc.subset import Selection
 from rnc.training.settings import HeadsRun, Run, Search, Task
@@ -15,6 +16,8 @@ from rnc.training.settings import HeadsRun, Run, Search, Task
 _REGULARISERS = ("lds_fds", "ranksim", "ordinal_entropy")
 # Methods that weigh a regulariser against the head's loss, and their objectives.
 _WEIGHTED = {"ranksim": "ranksim", "ordinal_entropy": "ordinal_entropy", "rnc_regulariser": "rnc"}
+# Methods that train by the default recipe instead of the profile's, and their objectives.
+PLUS = {"rnc_plus": "rnc", "l1_plus": "l1"}
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,15 @@ class Probed:
     start: Trained | None
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """A whole model to train by the default recipe, which is chosen once the data is there."""
+
+    dataset: str
+    name: str
+    request: Request
+
+
 def methods() -> dict[str, dict[str, str]]:
     """The objective of each way to train an encoder, by the name that params.yaml uses."""
     known = {name: {"name": name} for name in module_names("rnc.objectives") if name != "supervised"}
@@ -86,6 +98,7 @@ class Networks:
         self.params, self.profile, self.methods = params, params.run, methods()
         self.trained: dict[tuple[str, str], Trained] = {}
         self.probed: dict[tuple[str, str], Probed] = {}
+        self.fitted: dict[tuple[str, str], Fitted] = {}
         # The definition's too, so that a user can shorten the list and leave the rates.
         setups = [*self.profile.setups.values(), *params.profiles[self.profile.profile].setups.values()]
         listed = (name for setup in setups for name in setup.studies.ablation)
@@ -136,6 +149,13 @@ class Networks:
     def finetune(self, variant: Variant, start: Trained) -> Trained:
         """`start` trained on end to end, with an L1 head."""
         return self.train("finetune", replace(variant, label="", changes={}), start)
+
+    def fit(self, method: str, variant: Variant) -> Fitted:
+        profile, key = self.profile, (variant.dataset, f"{variant.name(method)}-seed{variant.seed}")
+        fixed = {"objective": PLUS[method], "budget": profile.budget, "precision": profile.precision}
+        own = {"seed": variant.seed, "selection": variant.selection}
+        request = Request.parse(profile.setups[variant.dataset].plus.model_dump() | fixed | own)
+        return self.fitted.setdefault(key, Fitted(*key, request))
 
     def _task(self, variant: Variant) -> Task:
         setup = self.profile.setups[variant.dataset]

@@ -8,9 +8,11 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 from rnc.augment.settings import ViewSettings
 from rnc.datasets.settings import DatasetSettings
 from rnc.download.sources import checked_places
+from rnc.encoders.settings import check_encoder
 from rnc.errors import UserError
 from rnc.evaluation.entries import Study
 from rnc.heads.settings import LabelSettings
+from rnc.recipes.settings import Wishes
 from rnc.settings import Settings, check_name, module_names
 from rnc.subset import Selection
 from rnc.training.settings import HeadRecipe, Recipe, Search
@@ -64,6 +66,8 @@ class Setup(Settings):
     expected_train_samples: PositiveInt | None = None
     # Search every rate and weight, since the profile's were chosen on other data.
     searched: bool = False
+    # What is fixed for rnc_plus and l1_plus. Their recipe chooses the rest from the data.
+    plus: Wishes = Wishes()
     studies: Studies
 
 
@@ -77,6 +81,8 @@ class Profile(Settings):
     precision: Literal["auto", "float32"] = "auto"
     # CPU threads of a stage that runs a network. They change the rounding.
     threads: PositiveInt | None = None
+    # The hardware that the work of rnc_plus and l1_plus is sized for.
+    budget: Literal["cpu", "gpu"] = "cpu"
     recipe: Recipe
     rates: dict[str, PositiveFloat] = {}
     weights: dict[str, PositiveFloat] = {}
@@ -126,4 +132,4 @@ class Params(Settings):
             for study in getattr(self.run, key):
                 check_name(study, get_args(Study), f"run.{key}")
         for name, setup in self.run.setups.items():
-            check_name(setup.encoder, module_names("rnc.encoders"), f"run.setups.{name}.encoder")
+            check_encoder(setup.encoder, f"run.setups.{name}.encoder")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rnc.encoders.settings import check_encoder
 from rnc.errors import UserError
 from rnc.evaluation.entries import Entry
-from rnc.plan.networks import Networks, Probed, Trained, Variant
+from rnc.plan.networks import PLUS, Fitted, Networks, Probed, Trained, Variant
 from rnc.plan.params import Params, Studies, Transfer
 from rnc.settings import check_name, module_names
 from rnc.subset import Selection
@@ -26,6 +27,7 @@ _ABLATED_BLOCKS = {
 class Plan:
     trained: list[Trained]
     probed: list[Probed]
+    fitted: list[Fitted]
     # By dataset.
     entries: dict[str, list[Entry]]
 
@@ -33,8 +35,8 @@ class Plan:
 @dataclass(frozen=True)
 class _Row:
     method: str
-    network: Trained | Probed | None
-    head: str = "l1"
+    network: Trained | Probed | Fitted | None
+    head: str | None = "l1"
     setting: str = "default"
 
 
@@ -59,18 +61,21 @@ def make_plan(params: Params) -> Plan:
         name: list({entry.model_dump_json(): entry for entry in rows}.values())
         for name, rows in entries.items()
     }
-    return Plan(list(networks.trained.values()), list(networks.probed.values()), distinct)
+    trained, probed, fitted = networks.trained, networks.probed, networks.fitted
+    return Plan([*trained.values()], [*probed.values()], [*fitted.values()], distinct)
 
 
 def _entry(study: Any, seed: int, row: _Row) -> Entry:
+    network = row.network
+    task = network.request if isinstance(network, Fitted) else network and network.run.task
     return Entry(
         study=study,
         method=row.method,
         setting=row.setting,
         seed=seed,
-        model=row.network.name if row.network else None,
+        model=network.name if network else None,
         head=row.head,
-        selection=row.network.run.task.selection if row.network else Selection(),
+        selection=task.selection if task else Selection(),
     )
 
 
@@ -89,8 +94,8 @@ class _Expansion:
     def methods(self, methods: tuple[str, ...]) -> Iterator[_Row]:
         yield from self._pair(self.base)
         for method in methods:
-            check_name(method, self.networks.methods.keys() - {"finetune"}, "method")
-            if "head" in self.networks.methods[method]:
+            check_name(method, {*self.networks.methods, *PLUS} - {"finetune"}, "method")
+            if method in PLUS or "head" in self.networks.methods[method]:
                 yield self._row(method)
             else:
                 start = self.networks.train(method, self.base)
@@ -139,9 +144,11 @@ class _Expansion:
         networks, variant = self.networks, variant or self.base
         if method == "median":
             return _Row(method, None)
+        if method in PLUS:
+            return _Row(method, networks.fit(method, variant), None, setting)
         if not (match := re.fullmatch(r"(\w+)\((\w+)\)", method)):
             headed = [name for name, objective in networks.methods.items() if "head" in objective]
-            check_name(method, {*headed, "median", "rnc(l1)"} - {"finetune"}, "method")
+            check_name(method, {*headed, *PLUS, "median", "rnc(l1)"} - {"finetune"}, "method")
             return _Row(method, networks.train(method, variant), networks.methods[method]["head"], setting)
         encoder, head = match.groups()
         check_name(encoder, {*networks.methods, "untrained", "two_stage"} - {"finetune"}, method)
@@ -159,7 +166,7 @@ class _Expansion:
             _Row(method, self.networks.finetune(variant, start), setting=f"{prefix}finetune"),
         ]
 
-    def _ablated(self, setting: str) -> Trained | Probed | None:
+    def _ablated(self, setting: str) -> Trained | Probed | Fitted | None:
         key, _, value = setting.partition("=")
         check_name(key, [*_ABLATED_BLOCKS, "scheme", "augmentation"], setting)
         if key == "scheme":
@@ -168,7 +175,7 @@ class _Expansion:
                 return self.networks.train("rnc_regulariser", self.base)
             return self.networks.finetune(self.base, self.networks.train("rnc", self.base))
         if key == "encoder":
-            check_name(value, module_names("rnc.encoders"), setting)
+            check_encoder(value, setting)
         changes: dict[str, dict[str, Any]] = {_ABLATED_BLOCKS.get(key, ""): {key: value}}
         if key == "augmentation":
             check_name(value, ["none"], setting)

@@ -1,5 +1,7 @@
 """What the recipes share: their objectives, and the way from a chosen recipe to a model."""
 
+from pathlib import Path
+
 import torch
 
 from rnc.model import Model
@@ -14,10 +16,23 @@ OBJECTIVES = {"rnc": ObjectiveSettings(name="rnc"), "l1": ObjectiveSettings(name
 
 
 def train_and_pick_head(
-    chosen: Chosen, store: Store, *, device: torch.device, title: str, curves: Curves
+    chosen: Chosen,
+    store: Store,
+    *,
+    device: torch.device,
+    title: str,
+    curves: Curves,
+    checkpoints: Path | None,
 ) -> tuple[Model, str]:
     trained = train_encoder(
-        chosen.run, chosen.rate, store, start=None, device=device, title=title, curves=curves
+        chosen.run,
+        chosen.rate,
+        store,
+        start=None,
+        device=device,
+        title=title,
+        curves=curves,
+        checkpoints=checkpoints,
     )
     heads = HeadsRun(task=chosen.run.task, heads=chosen.heads, recipe=chosen.head_recipe)
     model, choices = fit_heads(heads, store, start=trained.model, device=device, title=title, curves=curves)

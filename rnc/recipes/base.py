@@ -3,6 +3,7 @@
 A modality's module gives `choose(store, request) -> Chosen`. It may also give its own `train`.
 """
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -21,14 +22,21 @@ def choose(store: Store, **wishes: Any) -> Chosen:
     Raises UserError for a wish that cannot be met, such as an unknown encoder.
     """
     request = Request.parse({"budget": "gpu" if torch.cuda.is_available() else "cpu"} | wishes)
-    return named_module("rnc.recipes", store.info.modality).choose(store, request)
+    chosen = named_module("rnc.recipes", store.info.modality).choose(store, request)
+    return chosen.model_copy(update={"run": chosen.run.model_copy(update={"precision": request.precision})})
 
 
 def train(
-    chosen: Chosen, store: Store, *, device: torch.device, title: str, curves: Curves = lambda *_: None
+    chosen: Chosen,
+    store: Store,
+    *,
+    device: torch.device,
+    title: str,
+    curves: Curves = lambda *_: None,
+    checkpoints: Path | None = None,
 ) -> tuple[Model, str]:
-    """The trained model, and the name of the head that validation picked."""
+    """The trained model, and the name of the head that validation picked. An interrupted run resumes."""
     fit = getattr(named_module("rnc.recipes", store.info.modality), "train", train_and_pick_head)
-    model, head = fit(chosen, store, device=device, title=title, curves=curves)
+    model, head = fit(chosen, store, device=device, title=title, curves=curves, checkpoints=checkpoints)
     model.best_head = head
     return model, head

@@ -8,6 +8,12 @@ from rnc.settings import Settings
 from rnc.subset import Selection
 from rnc.training.settings import HeadRecipe, Run
 
+# Every module that a recipe may import by its name.
+NAMED_MODULES = (
+    *("rnc.recipes.*", "rnc.augment.*", "rnc.encoders.*"),
+    *("rnc.objectives.rnc", "rnc.objectives.supervised", "rnc.heads.l1", "rnc.heads.neighbours"),
+)
+
 
 class Wishes(Settings):
     """What a user may fix. Whatever is None, the recipe chooses from the data."""
@@ -16,11 +22,12 @@ class Wishes(Settings):
     epochs: PositiveInt | None = None
     # A view's side in pixels, or its length in time steps.
     size: PositiveInt | None = None
-    # Which hardware the amount of work is sized for.
-    budget: Literal["cpu", "gpu"] = "cpu"
 
 
 class Request(Wishes):
+    # Which hardware the amount of work is sized for.
+    budget: Literal["cpu", "gpu"] = "cpu"
+    precision: Literal["auto", "float32"] = "auto"
     # "l1" is the same recipe and compute with an L1 loss.
     objective: Literal["rnc", "l1"] = "rnc"
     seed: NonNegativeInt = 0

@@ -8,6 +8,7 @@ NO_EVIDENCE = f"Results on {GENERATED} test the pipeline and say nothing about t
 ONE_SEED = "With one seed, an interval covers the test set alone and cannot account for seeds."
 SCALED_DOWN = "scaled-down run"
 L1, RNC = "l1", "rnc(l1)"
+L1_PLUS, RNC_PLUS = "l1_plus", "rnc_plus"
 MINUS = "\N{MINUS SIGN}"
 GAIN = f"RnC(L1) {MINUS} L1"
 
@@ -37,6 +38,8 @@ METHODS = HEADS | {
     "ranksim": "RankSim",
     "ordinal_entropy": "Ordinal Entropy",
     "l1_two_views": "L1, two views",
+    L1_PLUS: "L1+",
+    RNC_PLUS: "RnC+",
     "untrained(l1)": "L1 on an untrained encoder",
     "median": "Training median",
 }

@@ -23,7 +23,7 @@ _OPTIONAL_INPUTS = {
     "heads": ["start"],
 }
 # The stages that a result rests on.
-_RECORDED = ("prepare", "search", "train", "heads", "evaluate")
+_RECORDED = ("prepare", "search", "train", "heads", "recipe", "evaluate")
 
 
 def load_yaml(source: Path | str, *, keep_comments: bool = False) -> Any:

@@ -6,10 +6,12 @@ from typing import Any
 
 from rnc.datasets.settings import DatasetSettings
 from rnc.download.side_files import side_files
-from rnc.plan.networks import Probed, Trained
+from rnc.encoders.settings import module_path
+from rnc.plan.networks import Fitted, Probed, Trained
 from rnc.plan.params import Params
 from rnc.plan.protocol import notes, paper_protocol
 from rnc.plan.studies import Plan
+from rnc.recipes.settings import NAMED_MODULES
 
 # The `foreach` groups of dvc.yaml.
 GROUPS = (
@@ -56,6 +58,7 @@ class Layout:
                 yield self._search(network)
             yield self._train(network)
         yield from map(self._heads, self.plan.probed)
+        yield from map(self._recipe, self.plan.fitted)
         evaluations = [stage for dataset in self.plan.entries for stage in self._evaluate(dataset)]
         yield from evaluations
         yield self._report([stage.paths["out"] for stage in evaluations])
@@ -118,10 +121,14 @@ class Layout:
             "heads", "heads", (network.dataset, network.name), self._run(network), paths, _named(network)
         )
 
+    def _recipe(self, network: Fitted) -> Stage:
+        settings = {"generated": self.generated, "request": network.request.model_dump(mode="json")}
+        paths = {"store": self.store(network.dataset), "out": self._model(network)}
+        return Stage("baselines", "recipe", (network.dataset, network.name), settings, paths, _named(network))
+
     def _evaluate(self, dataset: str) -> Iterator[Stage]:
-        networks = {n.name: n for n in self.plan.trained if n.dataset == dataset} | {
-            n.name: n for n in self.plan.probed if n.dataset == dataset
-        }
+        planned: list[Trained | Probed | Fitted] = [*self.plan.trained, *self.plan.probed, *self.plan.fitted]
+        networks = {network.name: network for network in planned if network.dataset == dataset}
         for kind in ("scores", "corruption", "geometry"):
             entries = [e for e in self.plan.entries[dataset] if _EVALUATIONS.get(e.study, "scores") == kind]
             if not entries:
@@ -172,7 +179,7 @@ class Layout:
         start = {"start": self._model(network.start)} if network.start else {}
         return {"store": self.store(network.dataset)} | start
 
-    def _model(self, network: Trained | Probed) -> str:
+    def _model(self, network: Trained | Probed | Fitted) -> str:
         return f"outputs/{self.profile}/models/{network.dataset}/{network.name}"
 
     def _rate(self, network: Trained) -> str:
@@ -183,8 +190,10 @@ def _side_keys(settings: DatasetSettings) -> list[str]:
     return list(side_files(type(settings).model_construct()))
 
 
-def _named(network: Trained | Probed) -> list[str]:
-    named = ["rnc.augment.*", f"rnc.encoders.{network.run.task.encoder}"]
+def _named(network: Trained | Probed | Fitted) -> list[str]:
+    if isinstance(network, Fitted):
+        return list(NAMED_MODULES)
+    named = ["rnc.augment.*", module_path(network.run.task.encoder)]
     if isinstance(network, Probed):
         return named + [f"rnc.heads.{head}" for head in network.run.heads]
     objective = network.run.objective

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rnc.report.contrasts import between
-from rnc.report.names import L1, MINUS, RNC, SCHEMES, method_name, ordered
+from rnc.report.names import L1, L1_PLUS, MINUS, RNC, RNC_PLUS, SCHEMES, method_name, ordered
 from rnc.report.results import Arm, Results, Score
 from rnc.report.table import Block, Cell, Column, Row, Table
+from rnc.report.tables.recipes import recipes
 
 
 def heads(results: Results) -> Iterator[Table]:
@@ -44,7 +45,7 @@ def heads(results: Results) -> Iterator[Table]:
 def methods(results: Results) -> Iterator[Table]:
     datasets = results.datasets("methods")
     columns = _error_columns(results, datasets)
-    rivals = [method for method in results.methods("methods") if method not in (L1, RNC)]
+    rivals = [method for method in results.methods("methods") if method not in (L1, RNC, L1_PLUS, RNC_PLUS)]
     settings = ordered((arm.setting for arm in results.arms("methods")), [*SCHEMES, "default"])
     families = [[(method, setting) for method in rivals] for setting in settings]
     families.append([(L1, "default"), (RNC, "default")])
@@ -77,6 +78,7 @@ def methods(results: Results) -> Iterator[Table]:
         [Column("Against"), *columns],
         [Block([lead(rival) for rival in family]) for family in families],
     )
+    yield recipes(results)
 
 
 def _error_columns(results: Results, datasets: Sequence[str]) -> list[Column]:
