@@ -85,7 +85,9 @@ def methods() -> dict[str, dict[str, str]]:
     """The objective of each way to train an encoder, by the name that params.yaml uses."""
     known = {name: {"name": name} for name in module_names("rnc.objectives") if name != "supervised"}
     known |= {name: {"name": name, "head": "l1"} for name in _REGULARISERS}
-    known |= {head: {"name": "supervised", "head": head} for head in module_names("rnc.heads")}
+    # The neighbours head needs finished features: end to end it would only be l1 under another name.
+    heads = set(module_names("rnc.heads")) - {"neighbours"}
+    known |= {head: {"name": "supervised", "head": head} for head in sorted(heads)}
     return known | {
         "l1_two_views": known["l1"],
         "finetune": known["l1"],

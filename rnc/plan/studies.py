@@ -89,7 +89,9 @@ class _Expansion:
     def heads(self, heads: tuple[str, ...]) -> Iterator[_Row]:
         for head in heads:
             check_name(head, module_names("rnc.heads"), "head")
-            yield from (self._row(head), self._row(f"rnc({head})"))
+            if head in self.networks.methods:
+                yield self._row(head)
+            yield self._row(f"rnc({head})")
 
     def methods(self, methods: tuple[str, ...]) -> Iterator[_Row]:
         yield from self._pair(self.base)
@@ -154,6 +156,8 @@ class _Expansion:
         check_name(encoder, {*networks.methods, "untrained", "two_stage"} - {"finetune"}, method)
         check_name(head, module_names("rnc.heads"), method)
         pretraining = head if encoder == "two_stage" else encoder
+        if encoder == "two_stage":
+            check_name(head, networks.methods, method)
         start = None if encoder == "untrained" else networks.train(pretraining, variant)
         return _Row(method, networks.probe(head, variant, start), head, setting)
 
