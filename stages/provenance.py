@@ -98,7 +98,10 @@ def installed(library: str) -> str | None:
 
 def _machine() -> dict[str, Any]:
     """What sets the rounding."""
-    machine: dict[str, Any] = {"system": f"{platform.system()} {platform.machine()}"}
+    machine: dict[str, Any] = {
+        "system": f"{platform.system()} {platform.machine()}",
+        "image": os.environ.get("RNC_RUNNING_IMAGE"),
+    }
     if torch := sys.modules.get("torch"):
         machine |= {
             "cpu": torch.backends.cpu.get_cpu_capability(),

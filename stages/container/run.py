@@ -30,11 +30,11 @@ _NOT_STARTED = (125, 126, 127)
 
 def run_in_container(argument: str, job: Job | None) -> int:
     """`python -m stages ARGUMENT`. Returns its exit status."""
-    access = Access(job)
+    engine, access = Engine.chosen(), Access(job)
     access.mounts.follow_links(Path(argument))
     if job and job.stage in SPREAD:
         _place_launcher(argument, access)
-    words = command(engine := Engine.chosen(), access, ["python", "-m", "stages", argument])
+    words = command(engine, access, ["python", "-m", "stages", argument])
     if (status := _attend(words)) in _NOT_STARTED and engine.gpu_option in words:
         raise UserError(
             f"{engine.name} could not start the container. To pass GPUs through, install NVIDIA's Container "
@@ -53,6 +53,7 @@ def command(engine: Engine, access: Access, program: list[str]) -> list[str]:
             draft.write_text(account, encoding="utf-8")
     settings = {
         "HOME": home,
+        "RNC_RUNNING_IMAGE": image_name(target),
         "MPLCONFIGDIR": cache / "matplotlib",
         "TRITON_CACHE_DIR": cache / "triton",
         "PYTHONUNBUFFERED": 1,
