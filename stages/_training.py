@@ -1,7 +1,10 @@
 """What the training stages share."""
 
+import hashlib
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from rnc.checkpoints.folders import job_folder
@@ -13,7 +16,10 @@ from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.health import TrainingFailed
 from stages.job import Job
-from stages.provenance import data_tags
+from stages.provenance import LIBRARY, data_tags, installed
+from stages.receipts import retire
+
+_ROOT = Path(__file__).parents[1]
 
 
 @contextmanager
@@ -26,9 +32,8 @@ def resumable(
     `settings` are logged, and must include whatever was read from another stage, such as a searched rate.
     """
     start, device = Model.load(job.path("start")) if "start" in job.paths else None, choose_device()
-    identity = {"settings": [job.settings, settings], "code": job.code}
+    identity = {"settings": [job.settings, settings], "code": {part: _as_it_is(part) for part in job.code}}
     identity |= conditions(store, start, device, workers)
-    failure = None
     with ExitStack() as stack:
         folder = job.checkpoints
         if workers.leads:  # The others never touch the folder.
@@ -36,9 +41,16 @@ def resumable(
         try:
             with tracker.run(name, settings, data_tags(store), folder.name):
                 yield {"start": start, "device": device, "title": job.title, "checkpoints": folder}
-        except TrainingFailed as error:
-            failure = error  # Its checkpoints are of no use.
-        # DVC accepts the output only when the stage has ended, so the checkpoints outlast this wait.
-        tracker.close()
-    if failure:
-        raise failure
+        except TrainingFailed:
+            if workers.leads:
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
+        if workers.leads:
+            retire(folder, job.path("out"))
+
+
+def _as_it_is(part: str) -> str | None:
+    """The job's own entry may be out of date: a stage can be run without the plan, or on other libraries."""
+    if part.startswith(LIBRARY):
+        return installed(part.removeprefix(LIBRARY))
+    return hashlib.sha256((_ROOT / part).read_bytes()).hexdigest() if (_ROOT / part).exists() else None

@@ -14,8 +14,6 @@ from stages.job import Job
 def run(job: Job, tracker: Tracker) -> None:
     settings, store = HeadsRun.model_validate(job.settings["run"]), Store(job.path("store"))
     with resumable(job, tracker, store, job.title, job.settings["run"]) as given:
-        # The features take most of the time and are too large to keep, so an interrupted fit starts again.
-        del given["checkpoints"]
         model, choices = fit_heads(settings, store, curves=tracker.metrics, **given)
         model.best_head = min(choices, key=lambda head: choices[head].val_error)
         calibrate(model, settings.task.selection.subset(store, "test"))

@@ -25,7 +25,7 @@ _MOST_BYTES_PER_SECOND = 5e6
 
 
 class Checkpoint:
-    """Files in `folder` that belong to `identity`. Without a folder, nothing is loaded and nothing is due.
+    """Files in `folder` that belong to `identity`. Without a folder, nothing is loaded or saved.
 
     All `workers` make the same calls. Only the leader touches files, so their machines need share no disk.
     """
@@ -47,8 +47,6 @@ class Checkpoint:
 
     def due(self) -> bool:
         """Whether enough work is at stake to be worth a save."""
-        if not self.folder:
-            return False
         return bool(self._from_leader(b"due" if time.monotonic() >= self._next_time else b""))
 
     def save(self, number: int, record: Any, tensors: Mapping[str, Tensor]) -> None:

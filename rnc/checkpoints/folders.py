@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import time
 import uuid
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,8 @@ from rnc.errors import naming_a_full_disk
 from rnc.files import in_use, remove_unless_in_use
 
 KEPT_DAYS = 30
+# Experiments that were interrupted side by side differ only in their identity, and each may be resumed.
+KEPT_PER_TITLE = 8
 _PARTS = "identity.json"
 
 
@@ -24,7 +25,7 @@ _PARTS = "identity.json"
 def job_folder(home: Path, title: str, identity: Mapping[str, Any]) -> Iterator[Path]:
     """The folder that an interrupted job with this identity left in `home`, or else a new one.
 
-    It is removed if the block ends without an error. An equal job that runs meanwhile gets its own.
+    It is the caller's to remove. An equal job that runs meanwhile gets its own.
     """
     name = re.sub(r"[^\w=-]", "_", title)[:100]
     with ExitStack() as held:
@@ -32,13 +33,15 @@ def job_folder(home: Path, title: str, identity: Mapping[str, Any]) -> Iterator[
             if not (folder := _take_any(home.glob(f"{name}.{key(identity)}.*"), held)):
                 parts = {part: key(value) for part, value in identity.items()}
                 _explain_fresh_start(home, name, title, parts)
+                for surplus in sorted(home.glob(f"{name}.*"), key=_idle_days)[KEPT_PER_TITLE:]:
+                    remove_unless_in_use(surplus)
                 folder = home / f"{name}.{key(identity)}.{uuid.uuid4().hex[:8]}"
                 folder.mkdir(parents=True)
                 held.enter_context(in_use(folder))
                 (folder / _PARTS).write_text(json.dumps(parts), encoding="utf-8")
-        _remove_abandoned(home)
+        for abandoned in (other for other in home.iterdir() if _idle_days(other) > KEPT_DAYS):
+            remove_unless_in_use(abandoned)
         yield folder
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _take_any(folders: Iterator[Path], held: ExitStack) -> Path | None:
@@ -57,8 +60,7 @@ def _explain_fresh_start(home: Path, name: str, title: str, parts: Mapping[str, 
                 print(f"{title}: not continuing from {folder}, which differs in: {', '.join(changed)}")
 
 
-def _remove_abandoned(home: Path) -> None:
-    for folder in home.iterdir():
-        with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > KEPT_DAYS * 24 * 3600:
-                remove_unless_in_use(folder)
+def _idle_days(folder: Path) -> float:
+    with suppress(FileNotFoundError):  # Another stage has just removed it.
+        return (time.time() - folder.stat().st_mtime) / (24 * 3600)
+    return 0

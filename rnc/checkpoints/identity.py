@@ -16,16 +16,13 @@ from rnc.store import Store
 def conditions(
     store: Store, start: nn.Module | None, device: torch.device, workers: Workers
 ) -> dict[str, Any]:
-    """The inputs, and what changes the rounding. The keys are words for a message."""
-    on_gpu = device.type == "cuda"
+    """The keys are words for a message. The model of GPU or CPU is left out, so that a job may be moved."""
     return {
         "data": store.digest,
         "starting weights": None if start is None else _weights_digest(start),
-        "processor": torch.cuda.get_device_name(device)
-        if on_gpu
-        else torch.backends.cpu.get_cpu_capability(),
+        "kind of device": device.type,
         "bfloat16 support": str(fast_precision(device)),
-        "number of threads": None if on_gpu else torch.get_num_threads(),
+        "number of threads": None if device.type == "cuda" else torch.get_num_threads(),
         "number of workers": workers.count,
         "library versions": [torch.__version__, np.__version__],
     }

@@ -1,5 +1,6 @@
 """Any of timm's pretrained image models, up to its pooled features."""
 
+import huggingface_hub.constants
 import timm
 import torch
 from timm.models import PretrainedCfg
@@ -38,6 +39,7 @@ class TimmNetwork(nn.Module):
         self.fixed_size = config.input_size[1:] if config.fixed_input_size else None
 
     def prepare(self, train: Subset) -> None:
+        huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
         try:
             pretrained = timm.create_model(self.name, pretrained=True, num_classes=0)
         # The hub's client passes on the errors of whichever HTTP library it uses.

@@ -1,5 +1,6 @@
 """Runs a reading's jobs across cores, in order, with a bounded amount in flight."""
 
+import os
 import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -7,6 +8,7 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import TypeAlias
 
 from rnc.errors import UserError
+from rnc.parent import end_with_parent
 from rnc.prepare.reading import DamagedFile, Job, LeftOut, Note, Reading
 from rnc.store import Sample
 
@@ -48,7 +50,7 @@ def _pooled(convert: Convert, tasks: list[Sequence[Job]], workers: int) -> Gener
     # Unlike a fork, loky inherits no open HDF5 file or thread pool; unlike spawn, it needs no main guard.
     from joblib.externals.loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(convert,), env=_ONE_THREAD)
+    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(convert, os.getpid()), env=_ONE_THREAD)
     running: deque[Future[list[Outcome]]] = deque()
     done = 0
     try:
@@ -66,8 +68,9 @@ def _pooled(convert: Convert, tasks: list[Sequence[Job]], workers: int) -> Gener
         pool.shutdown(kill_workers=done < len(tasks))
 
 
-def _start(convert: Convert) -> None:
+def _start(convert: Convert, parent: int) -> None:
     global _worker_convert
+    end_with_parent(parent)
     _worker_convert = convert
 
 

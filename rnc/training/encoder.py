@@ -1,7 +1,6 @@
 """Training an encoder: pretraining, end-to-end baselines and fine-tuning alike."""
 
 import math
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,12 +79,8 @@ def train_encoder(
     objective, batches = assemble(run, store, start, device, workers)
     model, head, epochs = objective.model, run.objective.head, run.recipe.epochs
     identity = [run.model_dump(mode="json"), rate, conditions(store, start, device, workers)]
-    checkpoint = Checkpoint(checkpoints, identity, workers, device)
-    progress = Progress(objective, checkpoint)
-    for epoch, values in enumerate(progress.history, start=1):
-        curves(values, epoch)
-    if (done := len(progress.history)) and workers.leads:
-        print(f"{title}: continuing after epoch {done} of {epochs}", file=sys.stderr)
+    progress = Progress(objective, Checkpoint(checkpoints, identity, workers, device))
+    done = progress.replay(curves, title, epochs)
 
     remaining = train_epochs(
         objective, batches, run.recipe, rate, title, workers, memory=progress.memory, epochs_done=done
@@ -98,18 +93,16 @@ def train_encoder(
             features = model.features(val, workers)
             values["val_error"] = error = float(val.errors(model.predict(features, head)).mean())
             if error < progress.val_error:
-                progress.keep(epoch, error, copy_weights=True)
+                progress.keep(epoch, error, model.state_dict())
         elif checked:
             features = model.features(val, workers)
             values["val_probe_error"] = error = probe_error(model, train, val, features, workers)
-            progress.keep(epoch, error, copy_weights=False)
-        progress.history.append(values)
+            progress.keep(epoch, error, {})
         curves(values, epoch)
         if epoch == epochs:
-            first_loss, steps = progress.history[0]["loss"], epochs * len(batches)
+            first_loss, steps = [*progress.history, values][0]["loss"], epochs * len(batches)
             health.check_end(first_loss, values, features, steps, rate, may_collapse=run.may_collapse)
-        if epoch == epochs or checkpoint.due():
-            progress.save()
+        progress.finish_epoch(values, epochs)
 
     if progress.weights:
         model.load_state_dict(progress.weights)

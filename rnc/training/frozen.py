@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,6 +10,9 @@ from torch import Tensor, nn
 from tqdm import trange
 
 from rnc.batches import Batch, evaluation_batches
+from rnc.checkpoints.checkpoint import Checkpoint
+from rnc.checkpoints.identity import conditions
+from rnc.distributed.workers import ALONE
 from rnc.heads.base import Head
 from rnc.heads.neighbours import MOST_REMEMBERED, Neighbours
 from rnc.model import Model
@@ -18,6 +22,7 @@ from rnc.training.encoder import Curves
 from rnc.training.features import collect
 from rnc.training.health import TrainingFailed
 from rnc.training.loop import train_epochs
+from rnc.training.progress import Progress
 from rnc.training.settings import HeadsRun
 from rnc.training.start import starting_model
 
@@ -89,9 +94,19 @@ class RateSweep(nn.Module):
 
 
 def fit_heads(
-    run: HeadsRun, store: Store, *, start: Model | None, device: torch.device, title: str, curves: Curves
+    run: HeadsRun,
+    store: Store,
+    *,
+    start: Model | None,
+    device: torch.device,
+    title: str,
+    curves: Curves,
+    checkpoints: Path | None = None,
 ) -> tuple[Model, dict[str, Choice]]:
-    """The encoder of `start` (or an untrained one) with `run.heads`, and what validation chose for each."""
+    """The encoder of `start` (or an untrained one) with `run.heads`, and what validation chose for each.
+
+    `checkpoints` are as for `train_encoder`. The features are too large to keep, and are computed again.
+    """
     train, val = run.task.selection.subset(store, "train"), run.task.selection.subset(store, "val")
     model = starting_model(run.task, train, start, device)
     features = _augmented_features(model, train, run, title)
@@ -104,10 +119,11 @@ def fit_heads(
     mean, scale = mean.to(device), scale.to(device)
     val_features = model.features(val)
 
-    choices = {}
+    choices, identity = {}, [run.model_dump(mode="json"), conditions(store, start, device, ALONE)]
     for name in run.heads:
         head = model.add_head(name)
-        choices[name] = _fit(name, head, batches, val, (val_features - mean) / scale, run, curves)
+        checkpoint = Checkpoint(checkpoints, [identity, name], ALONE, device)
+        choices[name] = _fit(name, head, batches, val, (val_features - mean) / scale, run, curves, checkpoint)
         head.linear.weight.data /= scale
         head.linear.bias.data -= head.linear.weight.data @ mean
         if isinstance(head, Neighbours):
@@ -140,22 +156,28 @@ def _fit(
     val_features: Tensor,
     run: HeadsRun,
     curves: Curves,
+    checkpoint: Checkpoint,
 ) -> Choice:
-    rates, best = run.recipe.rates, Choice(0, 0, np.inf)
+    rates, title = run.recipe.rates, f"{name} head"
     sweep = RateSweep(head, rates, run.recipe.weight_decay)
     recipe = run.recipe.model_copy(update={"weight_decay": 0})
-    for epoch, _ in enumerate(train_epochs(sweep, batches, recipe, 1.0, f"{name} head"), start=1):
+    progress = Progress(sweep, checkpoint)
+    done = progress.replay(curves, title, recipe.epochs)
+    remaining = train_epochs(sweep, batches, recipe, 1.0, title, memory=progress.memory, epochs_done=done)
+    for epoch, _ in enumerate(remaining, start=done + 1):
         with torch.no_grad():
             predictions = head.predict(sweep.outputs(val_features)).cpu().double().chunk(len(rates))
             with np.errstate(invalid="ignore", over="ignore"):  # The highest rates may diverge.
                 errors = np.nan_to_num(
                     [val.errors(p.numpy()).mean() for p in predictions], nan=np.inf, posinf=np.inf
                 )
-            if errors[winner := int(errors.argmin())] < best.val_error:
-                best = Choice(rates[winner], epoch, float(errors[winner]))
-                head.linear.weight.copy_(sweep.weight[winner])
-                head.linear.bias.copy_(sweep.bias[winner, 0])
-        curves({f"{name}/val_error": float(errors[winner])}, epoch)
-    if not best.epoch:
+            if errors[winner := int(errors.argmin())] < progress.val_error:
+                layer = {"weight": sweep.weight[winner], "bias": sweep.bias[winner, 0]}
+                progress.keep(epoch, float(errors[winner]), layer | {"winner": torch.tensor(winner)})
+        curves(values := {f"{name}/val_error": float(errors[winner])}, epoch)
+        progress.finish_epoch(values, recipe.epochs)
+    if not progress.epoch:
         raise TrainingFailed(f"The {name} head diverged at every rate. Add rates below {min(rates):g}.")
-    return best
+    rate = rates[int(progress.weights.pop("winner"))]
+    head.linear.load_state_dict(progress.weights)
+    return Choice(rate, progress.epoch, progress.val_error)

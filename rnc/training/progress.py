@@ -1,20 +1,20 @@
-"""How far the training of an encoder has come: all that it needs in order to go on."""
+"""How far a training has come: all that it needs in order to go on."""
 
-import copy
 import math
+import sys
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rnc.checkpoints.checkpoint import Checkpoint
-from rnc.objectives.base import Objective
 
 
 class Progress:
     """Starts from the checkpoint if there is one, and then also restores the objective and the generators."""
 
-    def __init__(self, objective: Objective, checkpoint: Checkpoint) -> None:
+    def __init__(self, objective: nn.Module, checkpoint: Checkpoint) -> None:
         self._objective, self._checkpoint = objective, checkpoint
         # Each finished epoch's values.
         self.history: list[dict[str, float]] = []
@@ -26,13 +26,25 @@ class Progress:
         if saved := checkpoint.load():
             self._restore(*saved)
 
-    def keep(self, epoch: int, val_error: float, *, copy_weights: bool) -> None:
-        self.epoch, self.val_error = epoch, val_error
-        if copy_weights:
-            self.weights = copy.deepcopy(self._objective.model.state_dict())
+    def replay(self, curves: Callable[[Mapping[str, float], int], None], title: str, epochs: int) -> int:
+        """Give `curves` the epochs that are done, and return their number."""
+        for epoch, values in enumerate(self.history, start=1):
+            curves(values, epoch)
+        if self.history and self._checkpoint.workers.leads:
+            print(f"{title}: continuing after epoch {len(self.history)} of {epochs}", file=sys.stderr)
+        return len(self.history)
 
-    def save(self) -> None:
-        """Every worker makes this call."""
+    def keep(self, epoch: int, val_error: float, weights: Mapping[str, Tensor]) -> None:
+        self.epoch, self.val_error = epoch, val_error
+        self.weights = {name: value.clone() for name, value in weights.items()}
+
+    def finish_epoch(self, values: dict[str, float], epochs: int) -> None:
+        """Save after the last of `epochs`, and after any other that is due. Every worker makes this call."""
+        self.history.append(values)
+        if self._checkpoint.folder and (len(self.history) == epochs or self._checkpoint.due()):
+            self._save()
+
+    def _save(self) -> None:
         workers, device = self._checkpoint.workers, self._checkpoint.device
         own = {"cpu": torch.get_rng_state()}
         if device.type == "cuda":

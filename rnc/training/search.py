@@ -62,7 +62,10 @@ def search_rates(
             if not heads:
                 return trained.val_error
             probe = HeadsRun(task=run.task, heads=("l1",), recipe=heads)
-            return fit_heads(probe, store, start=trained.model, **quiet)[1]["l1"].val_error
+            folder = unfinished if workers.leads else None
+            return fit_heads(probe, store, start=trained.model, checkpoints=folder, **quiet)[1][
+                "l1"
+            ].val_error
         except TrainingFailed as failure:
             return str(failure)
 
