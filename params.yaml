@@ -24,6 +24,8 @@ datasets:
   skyfinder:  # ASSUMED: all cameras and hours, and our own split by camera and day
     source: https://zenodo.org/api/records/5884485
     push: true
+  # A block under any other name is your own CSV or TSV file: see docs/data-files.md.
+  # concrete: {source: ../concrete.csv, target: strength}
 
 profiles:
   # The paper's protocol. It needs GPUs: `make preview` estimates the time.
@@ -170,6 +172,15 @@ profiles:
           spurious: [l1, rnc(l1)]
           ablation: [positives=0.25, positives=0.5, positives=0.75, similarity=cosine, similarity=l1, scheme=finetune, scheme=regulariser, tau=0.5, tau=5, batch_size=32, augmentation=none, projection=128]
           controls: [median, untrained(l1), l1_two_views, two_stage(l1), two_stage(mse), two_stage(huber), two_stage(dex), two_stage(dldl_v2), two_stage(or), two_stage(corn)]
+
+  # Your own files from `datasets`. `make profile` reads each and writes its setup into `run:`.
+  own:
+    studies: [heads, methods, ordinality, corruption, data_efficiency, transfer, zero_shot, ablation, controls]
+    seeds: [0, 1, 2]
+    first_seed_only: [ablation]
+    recipe: {epochs: 60, batch_size: 128}
+    search: {rates: [0.001, 0.01, 0.03, 0.1, 0.3, 1.0], weights: [0.01, 0.1, 1], epochs: 15}
+    heads: {epochs: 40, batch_size: 64, final_share: 0.008, weight_decay: 0, views: 8, rates: [0.0001, 0.001, 0.01, 0.1, 1.0]}
 
   # Generated miniatures and no network: it shows that everything runs, and nothing about the paper.
   smoke:

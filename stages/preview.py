@@ -4,6 +4,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from rnc.datasets.table.settings import Roles
+from rnc.datasets.table.stores import file_to_store
 from rnc.device import choose_device
 from rnc.download.addresses import is_address, shown
 from rnc.errors import exit_on_user_error
@@ -28,6 +30,11 @@ class Estimate:
         self.prepared = Path(layout.store(dataset)).exists()
         if self.prepared:
             self.store, self.status = Store(Path(layout.store(dataset))), "prepared"
+        elif isinstance(settings, Roles):
+            # Noise cannot stand in for a file whose columns decide the network.
+            source, path = Path(settings.source).expanduser(), scratch / f"{dataset}.h5"
+            file_to_store(source, settings, path)
+            self.store, self.status, self.prepared = Store(path), _source_status(settings.source), True
         else:
             channels = len(getattr(settings, "channels", ())) or None
             self.store = noise_store(

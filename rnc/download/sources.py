@@ -2,16 +2,16 @@
 
 import hashlib
 import importlib
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from rnc.datasets.settings import DatasetSettings
+from rnc.datasets.settings import DatasetSettings, package
 from rnc.download.addresses import has_password, is_address, shown
 from rnc.download.side_files import SideFile, side_files
 from rnc.errors import UserError
 from rnc.prepare.walk import walk
-from rnc.settings import named_module
 
 if TYPE_CHECKING:
     from rnc.prepare.reading import Reading
@@ -32,7 +32,9 @@ def listing(path: Path) -> list[list[str | int]]:
 def survey(settings: DatasetSettings, root: Path) -> dict[str, list[list[str | int]]]:
     """The listing of each local path among the settings. It changes when they do."""
     places = checked_places(settings)
-    return {key: listing(_local(key, place, root)) for key, place in places.items() if not is_address(place)}
+    local = {key: listing(_local(key, place, root)) for key, place in places.items() if not is_address(place)}
+    named = [row for file in settings.named_files(root) for row in listing(file)]
+    return local | ({"named": named} if named else {})
 
 
 def obtain(name: str, settings: DatasetSettings, root: Path, downloads: Path) -> dict[str, Any]:
@@ -107,7 +109,8 @@ def open_reading(name: str, settings: DatasetSettings, root: Path, downloads: Pa
             source, side
         ):
             paths[key] = str(path.absolute())
-    return _part(name, "reader").read(source, settings.model_copy(update=paths))
+    reading = _part(name, "reader").read(source, settings.below(root).model_copy(update=paths))
+    return replace(reading, info=reading.info.model_copy(update={"dataset": name}))
 
 
 def open_miniature(name: str, settings: DatasetSettings, folder: Path) -> "Reading":
@@ -117,7 +120,7 @@ def open_miniature(name: str, settings: DatasetSettings, folder: Path) -> "Readi
 
 
 def _part(name: str, part: str) -> ModuleType:
-    return importlib.import_module(f"{named_module('rnc.datasets', name).__name__}.{part}")
+    return importlib.import_module(f"{package(name)}.{part}")
 
 
 def checked_places(settings: DatasetSettings) -> dict[str, str]:

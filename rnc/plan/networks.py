@@ -115,7 +115,9 @@ class Networks:
             check_name(method, _WEIGHTED, f"run.weights.{method}")
 
     def train(self, method: str, variant: Variant, start: Trained | None = None) -> Trained:
-        objective: dict[str, Any] = {**self.methods[method], "weight": self.profile.weights.get(method)}
+        searched = self.profile.setups[variant.dataset].searched
+        rates, weights = ({}, {}) if searched else (self.profile.rates, self.profile.weights)
+        objective: dict[str, Any] = {**self.methods[method], "weight": weights.get(method)}
         if objective["name"] == "rnc":
             objective = objective | self.params.loss.model_dump()
         recipe = self.profile.recipe.model_dump() | variant.changes.get("recipe", {})
@@ -129,7 +131,7 @@ class Networks:
             }
         )
         family = variant.name(method) + (f"-from-{start.dataset}-{start.family}" if start else "")
-        rate = self.profile.rates.get(variant.label, self.profile.rates.get(method))
+        rate = rates.get(variant.label, rates.get(method))
         network = Trained(variant.dataset, family, run, rate, start)
         if self.trained.setdefault((network.dataset, network.name), network) != network:
             raise UserError(f"Two different runs would both be named {network.name}.")

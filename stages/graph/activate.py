@@ -13,14 +13,14 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from rnc.errors import UserError, exit_on_user_error
 from rnc.files import whole
-from rnc.plan.params import Params
+from rnc.plan.params import Params, own_datasets
 from rnc.settings import check_name
 from stages.graph.files import PARAMS, RUNS, checked_layout, load_yaml, profile_checksum, runs_text
 
 
 def activate(profile: str | None, overrides: Sequence[str]) -> None:
     """Nothing is written unless every setting is valid."""
-    document = load_yaml(PARAMS, keep_comments=bool(profile or overrides))
+    document = load_yaml(PARAMS, keep_comments=True)
     in_run = [override for override in overrides if override.startswith("run.")]
     for override in overrides:
         if override not in in_run:
@@ -33,14 +33,32 @@ def activate(profile: str | None, overrides: Sequence[str]) -> None:
         document["run"]["copied_from"] = profile_checksum(Params.parse(_plain(document)), profile)
     for override in in_run:
         _apply(document, override)
+    added = _add_own_setups(document)
 
     runs = runs_text(checked_layout(_plain(document)))
-    if profile or overrides:
+    if profile or overrides or added:
         yaml, text = YAML(), io.StringIO()
         yaml.width = 4096
         yaml.dump(document, text)
         _write(PARAMS, text.getvalue())
     _write(RUNS, runs)
+
+
+def _add_own_setups(document: Any) -> bool:
+    """Complete the setup of each own file in the run. What it already has is kept."""
+    values = _plain(document)
+    setups = values.get("run", {}).pop("setups", {})
+    params = Params.parse(values)
+    own = [name for name in own_datasets(params.run.datasets) if not params.run.generated_samples]
+    lacking = [name for name in own if not setups.get(name, {}).keys() >= {"encoder", "views", "studies"}]
+    for name in lacking:
+        from stages.graph.own_setups import own_setup  # pandas is slow to import.
+
+        derived = own_setup(name, params.dataset_settings(name), params.run.budget)
+        given = setups.get(name, {})
+        views = {"views": derived["views"] | given.get("views", {})}
+        document["run"].setdefault("setups", {})[name] = _styled(derived | given | views)
+    return bool(lacking)
 
 
 def _apply(document: Any, override: str) -> None:

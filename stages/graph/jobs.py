@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from rnc.datasets.settings import DatasetSettings
+from rnc.datasets.settings import DatasetSettings, package
 from rnc.download.side_files import side_files
 from rnc.encoders.settings import module_path
 from rnc.plan.networks import Fitted, Probed, Trained
@@ -67,7 +67,7 @@ class Layout:
         return f"data/{self.profile}/{dataset}/store.h5"
 
     def _data(self, dataset: str) -> Iterator[Stage]:
-        folder, subject, package = f"data/{self.profile}/{dataset}", (dataset,), f"rnc.datasets.{dataset}"
+        folder, subject, code = f"data/{self.profile}/{dataset}", (dataset,), package(dataset)
         settings = self.params.dataset_settings(dataset)
         source = f"{folder}/{'miniature' if self.generated else 'survey.json'}"
         if self.generated:
@@ -82,15 +82,15 @@ class Layout:
         fetching = job(include={"source", *_side_keys(settings), *settings.selects_files})
         if self.generated:
             size = {"dataset": dataset, "size": self.params.run.generated_samples}
-            yield Stage("generate", "generate", subject, size, {"out": source}, [f"{package}.miniature"])
+            yield Stage("generate", "generate", subject, size, {"out": source}, [f"{code}.miniature"])
         else:
-            yield Stage("survey", "survey", subject, fetching, {"out": source}, [f"{package}.settings"])
-        manifest, named = f"{folder}/download.json", [f"{package}.settings", f"{package}.download"]
+            yield Stage("survey", "survey", subject, fetching, {"out": source}, [f"{code}.settings"])
+        manifest, named = f"{folder}/download.json", [f"{code}.settings", f"{code}.download"]
         paths = {"source": source, "out": manifest}
         yield Stage(self._group("download", dataset), "download", subject, fetching, paths, named)
         card = f"results/{self.profile}/cards/{dataset}"
         paths = {"source": source, "manifest": manifest, "out": self.store(dataset), "card": card}
-        named = [*named, f"{package}.reader"]
+        named = [*named, f"{code}.reader"]
         yield Stage(self._group("prepare", dataset), "prepare", subject, job(exclude={"push"}), paths, named)
 
     def _group(self, name: str, dataset: str) -> str:

@@ -6,8 +6,8 @@ from typing import get_args
 import pytest
 import torch
 
+from rnc.datasets.settings import built_in_datasets
 from rnc.evaluation.entries import Study
-from rnc.settings import module_names
 from rnc.store import Store
 from rnc.subset import Selection
 from rnc.training.encoder import assemble
@@ -19,7 +19,7 @@ from tests.pipeline.workspace import Workspace, stages_run
 
 pytestmark = pytest.mark.slow
 
-DATASETS = [name for name in module_names("rnc.datasets") if name != "table"]
+DATASETS = built_in_datasets()
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@ from typing import get_args
 
 import pytest
 
+from rnc.datasets.settings import built_in_datasets
 from rnc.evaluation.entries import Entry, Study
 from rnc.plan.networks import methods
-from rnc.settings import module_names
 from rnc.training.settings import HeadsRun, Run
 
 
@@ -29,7 +29,7 @@ def test_every_stage_has_valid_settings_and_inputs_that_another_writes(layout_of
 
 def test_smoke_has_every_dataset_and_method(layout_of):
     layout = layout_of("smoke")
-    assert set(layout.plan.entries) == set(module_names("rnc.datasets")) - {"table"}
+    assert sorted(layout.plan.entries) == built_in_datasets()
     assert {network.family.split("-")[0] for network in layout.plan.trained} == set(methods())
 
 

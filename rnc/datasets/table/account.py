@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from rnc.prepare.reading import LeftOut
 from rnc.store import SPLITS, Split
 
@@ -18,6 +20,8 @@ class Account:
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     samples: Counter[Split] = field(default_factory=Counter)
+    # Of each split's rows: [rows, k].
+    labels: dict[Split, np.ndarray] = field(default_factory=dict)
 
     def leave_out(self, rows: Iterable[object], reason: str) -> None:
         self.left_out += [LeftOut(str(row), reason) for row in rows]

@@ -10,7 +10,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rnc.datasets.table.sheet import Sheet, folded
+from rnc.datasets.table.settings import Roles
+from rnc.datasets.table.sheet import Sheet, folded, read_sheet
 from rnc.errors import UserError
 
 Kind = Literal["image", "edf", "npy"]
@@ -39,6 +40,11 @@ def kind_of(sheet: Sheet, column: str, files: Iterable[Path | None]) -> Kind:
     if any(others := [other not in (kind, None) for other in kinds]):
         raise sheet.error(column, others, f"is not of the other files' kind ({kind}). Use one kind.")
     return kind
+
+
+def listed_files(source: Path, column: str, roles: Roles) -> list[Path]:
+    sheet = read_sheet(source, [*roles.target, column], roles)
+    return list(dict.fromkeys(filter(None, find_files(sheet, sheet.column(column, "`input`")))))
 
 
 def find_files(sheet: Sheet, column: str) -> list[Path | None]:

@@ -25,13 +25,19 @@ from rnc.datasets.table.splits import (
 )
 from rnc.errors import UserError
 from rnc.prepare.reading import Reading
-from rnc.store import StoreInfo
+from rnc.store import SPLITS, Split, StoreInfo
 from rnc.text import markdown_text
 
 MIN_ROWS = 10
 _DESCRIBE = {"image": images.describe, "edf": signals.describe_edf, "npy": signals.describe_arrays}
 _FILES_TO_DESCRIBE = 256
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?")
+
+
+def read(source: Path, settings: Roles) -> Reading:
+    reading, account = read_file(source, settings, source.stem)
+    print(*account.choices(), sep="\n")
+    return reading
 
 
 def read_file(path: Path, roles: Roles, name: str) -> tuple[Reading, Account]:
@@ -106,6 +112,7 @@ def _reading(sheet: Sheet, labels: np.ndarray, roles: Roles, name: str, account:
             raise UserError(f"{sheet.name}: none of the training rows' files exists.")
         facts |= describe(column, training[:: 1 + len(training) // _FILES_TO_DESCRIBE], roles, account)
         facts["dependent_group"] = facts["dependent_group"] or facts.get("score_group")
+        account.labels = _by_split(labels, splits)
         return files_reading(StoreInfo(**facts), Rows(sheet, labels, splits, groups), column, files, account)
 
     if roles.features:
@@ -119,6 +126,7 @@ def _reading(sheet: Sheet, labels: np.ndarray, roles: Roles, name: str, account:
     splits = assign_splits(sheet, roles, split, members, twins, account)
     _check_any(features := fit_columns(features, splits == TRAIN, account, asked), sheet, account)
     info = StoreInfo(**facts, modality="table", columns=tuple(feature.column for feature in features))
+    account.labels = _by_split(labels, splits)
     return table_reading(info, Rows(sheet, labels, splits, groups), stored_rows(features), account)
 
 
@@ -137,6 +145,10 @@ def _named_columns(sheet: Sheet, roles: Roles) -> dict[str, tuple[str, ...]]:
                 )
             seen[column] = role
     return named
+
+
+def _by_split(labels: np.ndarray, splits: np.ndarray) -> dict[Split, np.ndarray]:
+    return {split: labels[splits == place] for place, split in enumerate(SPLITS)}
 
 
 def _group_name(column: str) -> str:

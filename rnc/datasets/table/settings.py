@@ -1,12 +1,14 @@
 """What a user can say about their own file."""
 
 import codecs
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from rnc import settings
 from rnc.datasets.settings import DatasetSettings, Share
+from rnc.download.addresses import is_address
 
 
 def _listed(value: Any) -> Any:
@@ -78,3 +80,23 @@ class Roles(Spelling):
 
 class Settings(Roles, DatasetSettings):
     """The file's block in params.yaml. `source` is its path."""
+
+    selects_files = ("target", "input", "folder", "encoding")
+
+    @model_validator(mode="after")
+    def _check_block(self) -> Self:
+        if is_address(self.source):
+            raise ValueError("source must be a local CSV or TSV file: download it first")
+        if not self.val_share or not self.test_share:
+            raise ValueError("the studies need a val_share and a test_share above 0")
+        return self
+
+    def below(self, root: Path) -> Self:
+        return self.model_copy(update={"folder": self.folder and str(root / Path(self.folder).expanduser())})
+
+    def named_files(self, root: Path) -> list[Path]:
+        if not self.input:
+            return []
+        from rnc.datasets.table.paths import listed_files  # pandas is slow to import.
+
+        return listed_files(root / Path(self.source).expanduser(), self.input, self.below(root))

@@ -67,7 +67,7 @@ class Sheet:
 
 def folded(text: str) -> str:
     """What spellings that differ in case, spacing and Unicode form have in common."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\0", "").split())
 
 
 def _loose(name: str) -> str:
