@@ -1,6 +1,6 @@
 # Every setting. docs/settings.md explains how they combine; docs/assumptions.md gathers each ASSUMED.
 
-# The RnC loss, in every profile. An ablation replaces only the setting that it names.
+# The RnC loss, in every profile. An ablation replaces only the setting that it names; rnc_plus keeps its own.
 loss:
   tau: 2.0         # the temperature
   similarity: l2   # l2 or l1 (minus that distance), or cosine

@@ -18,3 +18,4 @@ def run(job: Job, tracker: Tracker) -> None:
         calibrate(model, chosen.run.task.selection.subset(store, "test"))
         model.save(job.path("out"))
         tracker.tags({"device": model.device.type, "head": head})
+    print(f"{job.title}: kept {chosen.kept(model.spec.views, head)}")

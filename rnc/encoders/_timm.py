@@ -22,6 +22,19 @@ def configuration(name: str, where: str = "encoder") -> PretrainedCfg:
     return found
 
 
+def check_size(name: str, size: int) -> None:
+    """Raise a UserError unless the model exists and runs on images of this side. Nothing is downloaded."""
+    with torch.random.fork_rng(devices=[]), torch.no_grad():
+        network = TimmNetwork(name).eval()
+        try:
+            network(torch.zeros(1, 3, size, size))
+        except (AssertionError, RuntimeError) as error:
+            usual = configuration(name).input_size[-1]
+            raise UserError(
+                f"{name} does not take images of {size} px ({error}). Set the size to {usual}."
+            ) from None
+
+
 class TimmNetwork(nn.Module):
     """Building it uses no network. It takes inputs in -1..1 of any size, and adapts them to its weights."""
 

@@ -1,6 +1,8 @@
 """What the recipes share: their objectives, and the way from a chosen recipe to a model."""
 
+import math
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -24,16 +26,23 @@ def train_and_pick_head(
     curves: Curves,
     checkpoints: Path | None,
 ) -> tuple[Model, str]:
-    trained = train_encoder(
-        chosen.run,
-        chosen.rate,
-        store,
-        start=None,
-        device=device,
-        title=title,
-        curves=curves,
-        checkpoints=checkpoints,
-    )
-    heads = HeadsRun(task=chosen.run.task, heads=chosen.heads, recipe=chosen.head_recipe)
-    model, choices = fit_heads(heads, store, start=trained.model, device=device, title=title, curves=curves)
-    return model, min(choices, key=lambda name: choices[name].val_error)
+    """The model and head with the least validation error, over all of the recipe's views."""
+    kept, least = None, math.inf
+    for name, views in (chosen.views or {"": chosen.run.task.views}).items():
+        task = chosen.run.task.model_copy(update={"views": views})
+        run = chosen.run.model_copy(update={"task": task})
+        own: dict[str, Any] = {"device": device, "title": title, "curves": curves}
+        if name:
+            own |= {"title": f"{title} on {name}", "curves": _within(name, curves)}
+        trained = train_encoder(run, chosen.rate, store, start=None, checkpoints=checkpoints, **own)
+        heads = HeadsRun(task=task, heads=chosen.heads, recipe=chosen.head_recipe)
+        model, choices = fit_heads(heads, store, start=trained.model, **own)
+        for head, choice in choices.items():
+            if kept is None or choice.val_error < least:
+                kept, least = (model, head), choice.val_error
+    assert kept
+    return kept
+
+
+def _within(name: str, curves: Curves) -> Curves:
+    return lambda values, epoch: curves({f"{name}/{key}": value for key, value in values.items()}, epoch)

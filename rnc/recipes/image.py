@@ -1,30 +1,44 @@
-"""The default recipe for images."""
+"""The default recipe for images. It downloads weights only for an encoder that is asked for."""
+
+from typing import NamedTuple
 
 from rnc.augment.settings import ViewSettings
-from rnc.encoders._timm import configuration
+from rnc.encoders._timm import check_size
 from rnc.encoders.settings import TIMM
-from rnc.heads.settings import LabelSettings
-from rnc.recipes._fitting import OBJECTIVES
+from rnc.errors import UserError
+from rnc.recipes._convolutional import recipe_for
 from rnc.recipes.settings import Chosen, Request
 from rnc.store import Store
-from rnc.training.settings import HeadRecipe, Recipe, Run, Task
+
+
+class _Start(NamedTuple):
+    rate: float
+    size: int
+    samples_shown: int
+
+
+_LARGEST_SIZE = 1024
+_SMALL = "small_cnn"
+_FROM_RANDOM = {_SMALL: _Start(1e-2, 48, 80_000), "resnet18": _Start(2e-3, 128, 400_000)}
+_PRETRAINED = {"cpu": _Start(1e-3, 96, 12_000), "gpu": _Start(1e-3, 224, 100_000)}
 
 
 def choose(store: Store, request: Request) -> Chosen:
-    encoder = request.encoder or "resnet18"
-    if encoder != "small_cnn":
-        configuration(encoder := encoder.removeprefix(TIMM))
-        encoder = TIMM + encoder
-    views = ViewSettings(size=request.size or 48, min_area=0.8, flip=0, jitter=0, greyscale=0)
-    labels = LabelSettings(standardise=True)
-    task = Task(seed=request.seed, encoder=encoder, views=views, labels=labels, selection=request.selection)
-    recipe = Recipe(
-        epochs=request.epochs or 15, batch_size=64, optimiser="adamw", weight_decay=0.05, warmup=0.1
+    if request.size and request.size > _LARGEST_SIZE:
+        raise UserError(f"size: views have at most {_LARGEST_SIZE} px a side, not {request.size}.")
+    if request.encoder in (None, _SMALL):
+        encoder = request.encoder or (_SMALL if request.budget == "cpu" else "resnet18")
+        start, network = _FROM_RANDOM[encoder], f"{encoder} from random weights"
+    else:
+        name, start = str(request.encoder).removeprefix(TIMM), _PRETRAINED[request.budget]
+        check_size(name, request.size or start.size)
+        encoder, network = TIMM + name, f"{name} from its pretrained weights on the Hugging Face Hub"
+    # Flips and colour changes would contradict many labels. Even crops harm some, as with a fixed camera.
+    crops = ViewSettings(
+        size=request.size or start.size, min_area=0.8, flip=0, jitter=0, greyscale=0, stretch=True
     )
-    return Chosen(
-        run=Run(task=task, objective=OBJECTIVES[request.objective], recipe=recipe, view_count=1),
-        rate=1e-3,
-        heads=("l1",),
-        head_recipe=HeadRecipe(epochs=20, batch_size=64, weight_decay=0, views=1, rates=(0.001, 0.01, 0.1)),
-        description=f"{encoder} on {views.size} px views, for {recipe.epochs} epochs of AdamW.",
+    views = {"crops": crops, "whole images": crops.model_copy(update={"augment": False})}
+    network = f"{network}, at {crops.size} px"
+    return recipe_for(
+        store, request, encoder, views, rate=start.rate, samples_shown=start.samples_shown, network=network
     )

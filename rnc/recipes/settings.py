@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from rnc.augment.settings import ViewSettings
 from rnc.settings import Settings
 from rnc.subset import Selection
 from rnc.training.settings import HeadRecipe, Run
@@ -38,8 +39,16 @@ class Chosen(Settings):
     """A recipe, fitted to one store."""
 
     run: Run
+    # By name. The run is trained on each instead of on its own, and validation picks one.
+    views: dict[str, ViewSettings] = {}
     rate: PositiveFloat
     # They are fitted on the trained encoder, and validation picks one.
     heads: Annotated[tuple[str, ...], Field(min_length=1)]
     head_recipe: HeadRecipe
     description: str
+
+    def kept(self, views: ViewSettings, head: str) -> str:
+        """What validation picked, in words."""
+        return "".join(
+            [f"the head {head}", *(f" on {name}" for name in self.views if self.views[name] == views)]
+        )

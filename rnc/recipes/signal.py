@@ -1,26 +1,32 @@
 """The default recipe for signals."""
 
+from rnc.augment import signal
 from rnc.augment.settings import ViewSettings
-from rnc.heads.settings import LabelSettings
-from rnc.recipes._fitting import OBJECTIVES
+from rnc.recipes._convolutional import recipe_for
 from rnc.recipes.settings import Chosen, Request
+from rnc.settings import check_name
 from rnc.store import Store
-from rnc.training.settings import HeadRecipe, Recipe, Run, Task
+
+_RATES = {"small_cnn1d": 1e-2, "resnet1d": 2e-3}
+# The encoder, and the time steps that a run is shown in all.
+_BUDGETS = {"cpu": ("small_cnn1d", 3e7), "gpu": ("resnet1d", 5e8)}
+_CROP_SHARE = 0.9
+# A shorter window costs a step about as much.
+_SHORT_WINDOW = 512
 
 
 def choose(store: Store, request: Request) -> Chosen:
-    encoder = request.encoder or "small_cnn1d"
     assert store.info.signal_shape
-    views = ViewSettings(size=request.size or max(round(0.8 * store.info.signal_shape[1]), 1))
-    labels = LabelSettings(standardise=True)
-    task = Task(seed=request.seed, encoder=encoder, views=views, labels=labels, selection=request.selection)
-    recipe = Recipe(
-        epochs=request.epochs or 15, batch_size=64, optimiser="adamw", weight_decay=0.05, warmup=0.1
-    )
-    return Chosen(
-        run=Run(task=task, objective=OBJECTIVES[request.objective], recipe=recipe, view_count=1),
-        rate=1e-3,
-        heads=("l1",),
-        head_recipe=HeadRecipe(epochs=20, batch_size=64, weight_decay=0, views=1, rates=(0.001, 0.01, 0.1)),
-        description=f"{encoder} on {views.size}-step views, for {recipe.epochs} epochs of AdamW.",
+    (usual, work), steps = _BUDGETS[request.budget], store.info.signal_shape[1]
+    check_name(encoder := request.encoder or usual, _RATES, "encoder")
+    size, views = request.size or round(_CROP_SHARE * steps), {}
+    signal.check(ViewSettings(size=size), store.info, augment=True)
+    if size < steps:
+        views[f"crops of {size} steps"] = ViewSettings(size=size)
+    # Crops suit a label that holds at any time, and ruin one that depends on position, as in a spectrum.
+    if not (request.size and views):
+        views["whole windows"] = ViewSettings(size=steps, augment=False)
+    shown = work / max(size, _SHORT_WINDOW)
+    return recipe_for(
+        store, request, encoder, views, rate=_RATES[encoder], samples_shown=shown, network=encoder
     )

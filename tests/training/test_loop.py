@@ -44,3 +44,36 @@ def test_the_loop_equals_torchs_sgd_with_cosine_annealing():
     )
     torch.testing.assert_close(ours.state_dict(), plain.state_dict())
     assert ours.progress == 1
+
+
+def least_squares():
+    torch.manual_seed(0)
+    batches = FeatureBatches(torch.randn(2, 50, 4), np.random.default_rng(0).normal(size=(50, 1)), 16, seed=0)
+    return LeastSquares(4, 1), batches
+
+
+def test_the_loop_equals_torchs_adamw_with_a_warm_up():
+    ours, batches = least_squares()
+    plain = copy.deepcopy(ours)
+    optimiser = torch.optim.AdamW(plain.parameters(), lr=0.05, weight_decay=0.3)
+    middles = np.arange(0.5, 16) / 15
+    shares = np.minimum(middles / 0.4, 1) * np.cos(middles * np.pi / 2) ** 2
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, shares.item)
+    for batch in (batch for epoch in range(5) for batch in batches.epoch(epoch)):
+        optimiser.zero_grad()
+        plain(batch.inputs, batch.labels)["loss"].backward()
+        optimiser.step()
+        schedule.step()
+
+    recipe = Recipe(epochs=5, batch_size=16, optimiser="adamw", weight_decay=0.3, warmup=0.4, final_share=0)
+    list(train_epochs(ours, batches, recipe, 0.05, ""))
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+
+
+def test_a_resumed_adamw_run_ends_with_the_same_weights():
+    recipe = Recipe(epochs=5, batch_size=16, optimiser="adamw", warmup=0.4)
+    (unbroken, batches), (broken, _), memory = least_squares(), least_squares(), {}
+    list(train_epochs(unbroken, batches, recipe, 0.05, ""))
+    next(train_epochs(broken, batches, recipe, 0.05, "", memory=memory))
+    list(train_epochs(broken, batches, recipe, 0.05, "", memory=copy.deepcopy(memory), epochs_done=1))
+    torch.testing.assert_close(broken.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
