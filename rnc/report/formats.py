@@ -1,6 +1,5 @@
 """A table as Markdown, CSV and LaTeX."""
 
-import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from rnc.report.contrasts import Difference
 from rnc.report.results import Score
 from rnc.report.table import Block, Cell, Column, Shown, Table
-from rnc.text import markdown_text, spreadsheet_text
+from rnc.text import markdown_text, spreadsheet_text, write_rows
 
 _ROWS_PER_PAGE = 40
 _LATEX = str.maketrans(
@@ -36,9 +35,7 @@ _LATEX = str.maketrans(
 def csv_text(rows: Iterable[Sequence[str | float | None]]) -> str:
     """Rows as CSV in which numbers stay numbers and no text is a spreadsheet formula."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
+    write_rows(text, ([spreadsheet_text(c) if isinstance(c, str) else c for c in row] for row in rows))
     return text.getvalue()
 
 
