@@ -65,7 +65,7 @@ class Model(nn.Module):
     def encode(self, inputs: Tensor) -> Tensor:
         """Features [batch, dim] of preprocessed inputs. Puts the model in evaluation mode."""
         self.eval()
-        return self.encoder(inputs.to(self.device))
+        return self.encoder(inputs.to(next(self.parameters())))
 
     def features(self, subset: Subset, workers: Workers = ALONE) -> Tensor:
         """Features [samples, dim] of each sample's evaluation view, of which each worker encodes a share."""
@@ -79,7 +79,7 @@ class Model(nn.Module):
         """Labels [samples, k] in their own unit."""
         module = self.heads[head]
         assert isinstance(module, Head)
-        return module.predict(module(features)).cpu().double().numpy()
+        return module.predict(module(features.to(module.linear.weight.dtype))).cpu().double().numpy()
 
     def save(self, folder: Path) -> None:
         description = {

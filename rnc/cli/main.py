@@ -4,6 +4,7 @@ A command imports its libraries inside `run`, so that help and mistakes in the a
 """
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -29,6 +30,9 @@ def main(words: Sequence[str] | None = None) -> None:
         if name in words[:1]:
             import_module(f"rnc.cli.{name}").add_arguments(command)
     arguments = parser.parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The locale's encoding may lack a character of the user's data.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with exit_on_user_error(f"rnc {arguments.command}"):
             _run(arguments)

@@ -1,0 +1,1 @@
+"""What `rnc fit`, `rnc predict`, the estimator and the MLflow flavour share."""
