@@ -25,7 +25,7 @@ def write_card(folder: Path, tally: Tally, description: str) -> None:
             table.writerow([*map(spreadsheet_text, (left.id, left.reason, left.detail)), left.damaged])
 
     labels = [
-        [name, split, f"{tally.splits[split]:,}", *(f"{value:.2f}" for value in spread.values())]
+        [name, split, f"{tally.splits[split]:,}", *(_number(value) for value in spread.values())]
         for name, splits in facts["labels"].items()
         for split, spread in splits.items()
     ]
@@ -47,6 +47,10 @@ def write_card(folder: Path, tally: Tally, description: str) -> None:
         blocks += ["Nothing."]
     text = "\n\n".join(filter(None, [*blocks, description.strip()]))
     (folder / "card.md").write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+
+
+def _number(value: float) -> str:
+    return f"{value:.3g}" if 0 < abs(value) < 0.1 else f"{value:.2f}"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

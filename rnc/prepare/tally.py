@@ -69,6 +69,8 @@ class Tally:
 
 def _spread(values: np.ndarray) -> dict[str, float]:
     spread = {"min": values.min(), "median": np.median(values), "max": values.max()}
-    return {
-        name: round(float(v), 4) for name, v in (spread | {"mean": values.mean(), "sd": values.std()}).items()
-    }
+    return {name: _rounded(v) for name, v in (spread | {"mean": values.mean(), "sd": values.std()}).items()}
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), 4) if abs(value) >= 1 else float(f"{value:.4g}")

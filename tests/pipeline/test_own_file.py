@@ -23,7 +23,9 @@ def test_a_table_reaches_the_report(tmp_path):
         "run.rates.l1=0.03 run.rates.rnc=0.03 run.recipe.epochs=10 run.recipe.batch_size=32"
     )
     assert "Used as categories: kind" in workspace.make("repro", "PROFILE=own", f"SET={settings}")
-    errors = workspace.results("own").query("dataset == 'sales' and metric == 'mae'").set_index("method").value
+    errors = (
+        workspace.results("own").query("dataset == 'sales' and metric == 'mae'").set_index("method").value
+    )
     assert max(errors["l1"], errors["rnc(l1)"]) < errors["median"] / 2
 
 

@@ -139,9 +139,13 @@ def dates(sheet: Sheet, column: str, day_first: bool | None) -> np.ndarray:
 def categories(cells: pd.Series) -> pd.Categorical:
     """Each cell in the one spelling that stands for all of its own: "Red " is "red", and "07.0" is "7"."""
     codes, distinct = pd.factorize(cells.mask(is_empty(cells)))
-    spelled = [match[1] if (match := _WHOLE.fullmatch(t)) else t for t in map(folded, map(str, distinct))]
+    spelled = [_one_spelling(folded(str(text))) for text in distinct.tolist()]
     merged, names = pd.factorize(np.array(spelled, object))
     return pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
+
+
+def _one_spelling(text: str) -> str:
+    return match[1] if (match := _WHOLE.fullmatch(text)) else {"false": "0", "true": "1"}.get(text, text)
 
 
 def _plain_type(cells: pd.Series) -> pd.Series:

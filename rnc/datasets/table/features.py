@@ -8,7 +8,8 @@ import pandas as pd
 
 from rnc.datasets.table import cells
 from rnc.datasets.table.account import Account
-from rnc.datasets.table.ids import MANY, counts_rows, names_an_id
+from rnc.datasets.table.columns import Columns
+from rnc.datasets.table.ids import MANY, counts_rows, fewest_ids, names_an_id, nearly_all_differ
 from rnc.datasets.table.paths import is_path
 from rnc.datasets.table.sheet import Sheet
 from rnc.store import Column
@@ -27,24 +28,20 @@ class Feature(NamedTuple):
     values: np.ndarray | pd.Categorical
 
 
-def read_features(
-    sheet: Sheet,
-    names: Sequence[str],
-    labels: np.ndarray,
-    account: Account,
-    *,
-    asked: set[str],
-    texts: set[str],
-) -> list[Feature]:
-    """The columns among `names` that describe their rows. The `asked` are taken whatever they look like."""
-    features = []
-    for name in names:
-        is_suspect = name not in asked and names_an_id(name)
-        feature = _read(sheet, name, is_category=name in texts or is_suspect)
+def read_features(sheet: Sheet, columns: Columns, labels: np.ndarray, account: Account) -> list[Feature]:
+    """The candidates that describe their rows. Those asked for are taken whatever they look like."""
+    features, asked = [], columns.asked
+    for name in columns.candidates:
+        is_suspect = name not in asked and names_an_id(sheet, name)
+        feature = _read(sheet, name, is_category=name in columns.categorical or is_suspect)
         if name not in asked and (reason := _why_not(sheet, feature, labels)):
             account.dropped[name] = reason
-        else:
-            features.append(feature)
+            continue
+        features.append(feature)
+        if is_suspect:
+            account.notes.append(
+                f"{name} has few values, so it is a category. To test on new ones, set `group`."
+            )
     return features
 
 
@@ -77,14 +74,18 @@ def _why_not(sheet: Sheet, feature: Feature, labels: np.ndarray) -> str | None:
     if isinstance(values, np.ndarray):
         if any(np.array_equal(values, target) for target in labels.T):
             return "a copy of the target"
-        return "an id" if not feature.column.is_date and counts_rows(name, values, labels) else None
+        is_counter = not feature.column.is_date and counts_rows(name, values, labels)
+        return "numbers the rows, as an id does" if is_counter else None
     distinct = values.categories
-    if len(distinct) >= MANY and is_path(distinct[:MANY]):
+    if len(distinct) >= min(MANY, len(sheet) // 2) > 0 and is_path(distinct[:MANY]):
         return "paths of files; `input` trains on the files"
-    if names_an_id(name) and len(distinct) >= min(MANY, len(sheet)):
+    if names_an_id(sheet, name) and len(distinct) >= min(fewest_ids(name), len(sheet)):
         return "an id"
-    rows = len(np.unique((values.codes + 1j * labels[:, 0])[values.codes >= 0]))
-    return "an id or free text" if len(distinct) >= max(MANY, 0.9 * rows) else None
+    filled = values.codes >= 0
+    is_unique = len(distinct) >= min(MANY, len(sheet)) and nearly_all_differ(
+        values.codes[filled], labels[filled]
+    )
+    return "an id or free text" if is_unique else None
 
 
 def fit_columns(
@@ -98,7 +99,7 @@ def fit_columns(
             account.dropped[column.name] = "the same in every training row"
             continue
         if isinstance(values, np.ndarray):
-            is_far = seen.count() > 1 and abs(seen.median()) > _BLURRING_OFFSET * seen.std()
+            is_far = seen.count() > 1 and 0 < _BLURRING_OFFSET * seen.std() < abs(seen.median())
             update: dict[str, object] = {"origin": float(seen.median()) if is_far or column.is_date else 0}
             account.used[column.name] = "dates" if column.is_date else "numbers"
         else:

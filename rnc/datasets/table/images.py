@@ -13,6 +13,9 @@ from rnc.datasets.table.settings import Roles
 from rnc.prepare.images import is_deep, stored_image
 from rnc.store import ImageFiles, StoreInfo
 
+# For images darker or brighter than those looked at.
+_HEADROOM = 0.1
+
 
 def describe(column: str, training: Sequence[Path], roles: Roles, account: Account) -> dict[str, Any]:
     """Fields of StoreInfo, from some training images."""
@@ -21,14 +24,16 @@ def describe(column: str, training: Sequence[Path], roles: Roles, account: Accou
         # A damaged file is reported when it is converted.
         with suppress(Exception), Image.open(file) as image:
             if is_deep(image):
-                ranges.append(np.nanpercentile(np.asarray(image), [0.1, 99.9]))
+                pixels = np.asarray(image, np.float32)
+                pixels = pixels[np.isfinite(pixels)]
+                ranges.append((pixels.min(), pixels.max()))
     levels = None
-    # Sensors use a small part of 16 bits. Among 8-bit images, a deep one keeps its format's range.
-    if len(ranges) > len(training) / 2 and (low := np.min(ranges)) < (high := np.max(ranges)):
-        levels = (float(low), float(high))
-        account.notes.append(
-            f"The images have more than 8 bits: {low:g} is taken as black, {high:g} as white."
-        )
+    # Sensors use a small part of their range. Among 8-bit images, a deep one keeps its format's.
+    if len(ranges) > len(training) / 2 and (span := float(np.ptp(ranges))) > 0:
+        low, high = float(np.min(ranges)), float(np.max(ranges))
+        if not 0 <= low < high - 32768 < 32768:
+            levels = (low - _HEADROOM * span, high + _HEADROOM * span)
+            account.notes.append("Over 8 bits: {:g} is taken as black, and {:g} as white.".format(*levels))
     account.used[column] = "paths of images"
     return {
         "modality": "image",

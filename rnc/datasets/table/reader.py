@@ -10,27 +10,22 @@ import numpy as np
 
 from rnc.datasets.table import cells, images, signals
 from rnc.datasets.table.account import Account
+from rnc.datasets.table.columns import assign_columns
 from rnc.datasets.table.features import fit_columns, read_features, stored_rows
 from rnc.datasets.table.paths import content_numbers, find_files, kind_of
 from rnc.datasets.table.samples import Rows, files_reading, table_reading
 from rnc.datasets.table.settings import Roles
 from rnc.datasets.table.sheet import Sheet, folded, read_sheet
-from rnc.datasets.table.splits import (
-    TRAIN,
-    assign_splits,
-    duplicate_numbers,
-    owner_column,
-    read_groups,
-    split_column,
-)
+from rnc.datasets.table.splits import TRAIN, draw_splits, duplicate_numbers, read_groups, without_leaks
 from rnc.errors import UserError
 from rnc.prepare.reading import Reading
-from rnc.store import SPLITS, Split, StoreInfo
+from rnc.store import SPLITS, StoreInfo
 from rnc.text import markdown_text
 
 MIN_ROWS = 10
 _DESCRIBE = {"image": images.describe, "edf": signals.describe_edf, "npy": signals.describe_arrays}
 _FILES_TO_DESCRIBE = 256
+_NOTABLY_FEWER = 0.99
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?")
 
 
@@ -77,92 +72,51 @@ def _labelled(sheet: Sheet, roles: Roles, account: Account) -> tuple[Sheet, np.n
 
 
 def _reading(sheet: Sheet, labels: np.ndarray, roles: Roles, name: str, account: Account) -> Reading:
-    named = _named_columns(sheet, roles)
-    asked = {*named["features"], *named["categorical"]}
-    taken = {column for role in ("target", "input", "group", "ignore") for column in named[role]}
-    split = split_column(sheet, roles)
-    split = split if roles.split or split not in taken | asked else None
-    free = [column for column in sheet.cells.columns if column not in taken and column != split]
+    columns = assign_columns(sheet, roles, account)
+    members = read_groups(sheet, columns.group, strict=bool(roles.group)) if columns.group else None
+    groups = {} if members is None else {_group_name(str(columns.group)): members}
 
-    group = next(iter(named["group"]), None)
-    if not group and (owner := owner_column(sheet, [column for column in free if column not in asked])):
-        if split:
-            _note_shared_owners(sheet, owner, split, account)
-        else:
-            group = owner
-    members = read_groups(sheet, group, strict=bool(roles.group)) if group else None
-    groups = {} if members is None else {_group_name(str(group)): members}
-    account.used |= dict.fromkeys(named["target"], "the target")
-    account.used |= {
-        column: text
-        for column, text in ((split, "the split"), (group, "groups, each in one split"))
-        if column
-    }
-    account.dropped |= dict.fromkeys(named["ignore"], "ignored")
-    facts: dict[str, Any] = {"dataset": name, "label_names": named["target"], "unit": roles.unit}
-    facts["dependent_group"] = next(iter(groups), None)
-    free = [column for column in free if column != group]
-
-    if roles.input:
-        account.dropped |= dict.fromkeys(free, "the files are the input")
-        files = find_files(sheet, column := named["input"][0])
-        describe = _DESCRIBE[kind_of(sheet, column, files)]
-        splits = assign_splits(sheet, roles, split, members, content_numbers(files), account)
-        if not (training := [file for file, own in zip(files, splits, strict=True) if file and own == TRAIN]):
-            raise UserError(f"{sheet.name}: none of the training rows' files exists.")
-        facts |= describe(column, training[:: 1 + len(training) // _FILES_TO_DESCRIBE], roles, account)
-        facts["dependent_group"] = facts["dependent_group"] or facts.get("score_group")
-        account.labels = _by_split(labels, splits)
-        return files_reading(StoreInfo(**facts), Rows(sheet, labels, splits, groups), column, files, account)
-
-    if roles.features:
-        account.dropped |= {column: "not in `features`" for column in free if column not in asked}
-    names = [
-        column for column in sheet.cells.columns if column in asked or (column in free and not roles.features)
-    ]
-    features = read_features(sheet, names, labels, account, asked=asked, texts=set(named["categorical"]))
-    _check_any(features, sheet, account)
-    twins = duplicate_numbers([feature.values for feature in features], labels)
-    splits = assign_splits(sheet, roles, split, members, twins, account)
-    _check_any(features := fit_columns(features, splits == TRAIN, account, asked), sheet, account)
-    info = StoreInfo(**facts, modality="table", columns=tuple(feature.column for feature in features))
-    account.labels = _by_split(labels, splits)
-    return table_reading(info, Rows(sheet, labels, splits, groups), stored_rows(features), account)
-
-
-def _named_columns(sheet: Sheet, roles: Roles) -> dict[str, tuple[str, ...]]:
-    """By role, as the header spells them. Raises UserError for a column whose roles conflict."""
-    named, seen = {}, dict[str, str]()
-    for role in ("target", "input", "split", "ignore", "group", "features", "categorical"):
-        given = getattr(roles, role) or ()
-        named[role] = tuple(
-            sheet.column(name, f"`{role}`") for name in ([given] if isinstance(given, str) else given)
+    def split(twins: np.ndarray, *also_alike: np.ndarray) -> Rows:
+        drawn = draw_splits(sheet, roles, columns.split, members, twins, account)
+        splits = without_leaks(sheet, drawn, [twins, *also_alike], account)
+        account.labels = {split: labels[splits == place] for place, split in enumerate(SPLITS)}
+        # Intervals must not count duplicates as independent. A few change nothing.
+        many = twins.max() + 1 < _NOTABLY_FEWER * len(twins)
+        return Rows(
+            sheet,
+            labels,
+            splits,
+            groups or ({"duplicates": twins.astype(str).astype(object)} if many else {}),
         )
-        for column in named[role]:
-            if (other := seen.get(column)) in ("target", "input", "split", "ignore"):
-                raise UserError(
-                    f"{sheet.name}: {column!r} is named in both `{other}` and `{role}`. Keep one."
-                )
-            seen[column] = role
-    return named
 
+    def info(rows: Rows, **facts: Any) -> StoreInfo:
+        dependent = next(iter(rows.groups), facts.get("score_group"))
+        return StoreInfo(
+            dataset=name, label_names=columns.targets, unit=roles.unit, dependent_group=dependent, **facts
+        )
 
-def _by_split(labels: np.ndarray, splits: np.ndarray) -> dict[Split, np.ndarray]:
-    return {split: labels[splits == place] for place, split in enumerate(SPLITS)}
+    if column := columns.input:
+        files = find_files(sheet, column)
+        describe, rows = _DESCRIBE[kind_of(sheet, column, files)], split(content_numbers(files))
+        if not (
+            training := [file for file, own in zip(files, rows.splits, strict=True) if file and own == TRAIN]
+        ):
+            raise UserError(f"{sheet.name}: none of the training rows' files exists.")
+        facts = describe(column, training[:: 1 + len(training) // _FILES_TO_DESCRIBE], roles, account)
+        return files_reading(info(rows, **facts), rows, column, files, account)
+
+    _check_any(features := read_features(sheet, columns, labels, account), sheet, account)
+    rows = split(duplicate_numbers([feature.values for feature in features], labels), *labels.T)
+    _check_any(
+        features := fit_columns(features, rows.splits == TRAIN, account, columns.asked), sheet, account
+    )
+    described = info(rows, modality="table", columns=tuple(feature.column for feature in features))
+    return table_reading(described, rows, stored_rows(features), account)
 
 
 def _group_name(column: str) -> str:
     name = re.sub(r"\W", "_", folded(column))
     return "group" if name == "recording" else name
-
-
-def _note_shared_owners(sheet: Sheet, owner: str, split: str, account: Account) -> None:
-    sides = sheet.cells[split].str.lower().groupby(read_groups(sheet, owner, strict=False)).nunique()
-    if shared := int((sides > 1).sum()):
-        account.notes.append(
-            f"{split} puts {shared:,} values of {owner} in several splits, so the test error describes known "
-            f"ones. To test on new ones, name {split} in `ignore`."
-        )
 
 
 def _check_any(features: Sequence[object], sheet: Sheet, account: Account) -> None:

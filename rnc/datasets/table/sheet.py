@@ -89,12 +89,12 @@ def frame_sheet(values: Any, name: str = "X") -> Sheet:
 
 def read_sheet(path: Path, expected: Sequence[str], spelling: Spelling) -> Sheet:
     """The header is the row that has most of the `expected` names, which also shows the delimiter."""
-    encoding = _encoding(path, spelling)
+    encoding, lines = _inspect(path, spelling)
     try:
         with path.open(encoding=encoding, newline="") as text:
             delimiter, start = _find_header(list(islice(text, _HEADER_WITHIN_LINES)), expected)
             text.seek(0)
-            cells = _read_cells(path.name, _rows(path.name, text, delimiter, start))
+            cells = _read_cells(path.name, _rows(path.name, text, delimiter, start), lines - start - 1)
     except UnicodeError:
         content = path.read_bytes().decode(encoding, "replace")
         line = len(io.StringIO(content.partition("\ufffd")[0] + ".", newline="").readlines())
@@ -106,19 +106,21 @@ def read_sheet(path: Path, expected: Sequence[str], spelling: Spelling) -> Sheet
     return Sheet(path.name, cells, spelling, delimiter, folder)
 
 
-def _encoding(path: Path, spelling: Spelling) -> str:
+def _inspect(path: Path, spelling: Spelling) -> tuple[str, int]:
+    """The encoding and the number of lines, from which a file that is too large is refused unread."""
     try:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise UserError(f"{path.name} has {size:,} bytes; the limit is {MAX_BYTES:,}. Use a part of it.")
         with path.open("rb") as file:
-            start, size = file.read(4), file.seek(0, io.SEEK_END)
+            start = file.read(4)
+            lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
     except OSError as error:
         raise UserError(
             f"Could not read {path}: {error.strerror or error}. Give a CSV or TSV file."
         ) from None
-    if size > MAX_BYTES:
-        raise UserError(f"{path.name} has {size:,} bytes, and the limit is {MAX_BYTES:,}. Use a part of it.")
     if start.startswith(_WORKBOOKS):
         raise UserError(f'{path.name} is a workbook or an archive, not text. Save it as "CSV UTF-8".')
-    return spelling.encoding or json.detect_encoding(start)
+    return spelling.encoding or json.detect_encoding(start), lines
 
 
 def _find_header(lines: list[str], expected: Sequence[str]) -> tuple[str, int]:
@@ -139,35 +141,25 @@ def _find_header(lines: list[str], expected: Sequence[str]) -> tuple[str, int]:
 
 def _rows(name: str, text: Iterator[str], delimiter: str, start: int) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the line on which it begins."""
-    reader = csv.reader(islice(text, start, None), delimiter=delimiter, skipinitialspace=True)
+    # Unless strict, an unclosed quote would take in the rows below it.
+    reader = csv.reader(islice(text, start, None), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:
         for cells in reader:
-            end = start + reader.line_num
-            if end > line and any(cell.count(delimiter) >= end - line for cell in cells if _is_open(cell)):
-                raise csv.Error("a quote is not closed")
             if any(map(str.strip, cells)):
                 yield line, cells
-            line = end + 1
+            line = start + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{name}, row {line}: {error}. Check that row's quotes.") from None
 
 
-def _is_open(cell: str) -> bool:
-    """An unclosed quote takes in whole rows, whose lines have equally many delimiters."""
-    inner = cell.splitlines()[1:-1]
-    return len(inner) > 1 and any(
-        len(counts := {line.count(mark) for line in inner}) == 1 and 0 not in counts for mark in _DELIMITERS
-    )
-
-
-def _read_cells(name: str, rows: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
+def _read_cells(name: str, rows: Iterator[tuple[int, list[str]]], most_rows: int) -> pd.DataFrame:
     header = next(rows, (0, []))[1]
     names = [cell.strip() for cell in header]
     while names and not names[-1]:
         names.pop()
     names = [column or f"Unnamed: {place}" for place, column in enumerate(names)]
-    _check_size(name, 0, width := len(names))
+    _check_size(name, most_rows, width := len(names))
     _check_names(name, names)
 
     lines, blocks, flat = array("q"), [], list[str]()
@@ -184,12 +176,10 @@ def _read_cells(name: str, rows: Iterator[tuple[int, list[str]]]) -> pd.DataFram
             lines.append(line)
             flat += cells[:width]
         if len(flat) >= _CELLS_PER_BLOCK:
-            _check_size(name, len(lines), width)
             blocks.append(_block(flat, names))
             flat = []
     if not lines:
         raise UserError(f"{name} has no rows below a header.")
-    _check_size(name, len(lines), width)
     return pd.concat([*blocks, _block(flat, names)]).set_axis(pd.Index(np.array(lines)))
 
 

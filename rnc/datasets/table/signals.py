@@ -169,4 +169,5 @@ def _edf(file: Path, channels: Sequence[str], rate: float, seconds: float) -> np
             raise DamagedFile("channels are missing or named twice", ", ".join(missing))
         labels = {electrode(label): label for label in header.labels}
         raw = load(header.excerpt(stream, seconds), [labels[name] for name in channels], None)
-    return raw.resample(rate, verbose="error").get_data()
+    # Padding of a whole second keeps the new steps on the old ones' grid.
+    return raw.resample(rate, npad=round(raw.info["sfreq"]), verbose="error").get_data()

@@ -7,7 +7,6 @@ import pandas as pd
 
 from rnc.datasets.table import cells
 from rnc.datasets.table.account import Account
-from rnc.datasets.table.ids import MANY, names_an_id
 from rnc.datasets.table.settings import Roles
 from rnc.datasets.table.sheet import Sheet
 from rnc.errors import UserError
@@ -16,28 +15,11 @@ from rnc.store import SPLITS
 
 TRAIN, VAL, TEST = range(3)
 LEFT_OUT = -1
-_SPELLINGS = {
+SPELLINGS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
     **dict.fromkeys(("test", "testing", "holdout"), TEST),
 }
-
-
-def split_column(sheet: Sheet, roles: Roles) -> str | None:
-    if roles.split:
-        return sheet.column(roles.split, "`split`")
-    found = sheet.find("split")
-    return found if found and cells.categories(sheet.cells[found]).isin(list(_SPELLINGS)).any() else None
-
-
-def owner_column(sheet: Sheet, names: Sequence[str]) -> str | None:
-    """Among `names`, an id that several different rows share, as a patient's visits do."""
-    owners = {}
-    for name in filter(names_an_id, names):
-        codes = cells.categories(sheet.cells[name]).codes
-        if MANY <= codes.max() + 1 < (codes >= 0).sum():
-            owners[name] = codes.max()
-    return min(owners, key=owners.__getitem__, default=None)
 
 
 def read_groups(sheet: Sheet, column: str, *, strict: bool) -> np.ndarray:
@@ -69,7 +51,7 @@ def duplicate_numbers(columns: Sequence[np.ndarray | pd.Categorical], labels: np
     return np.arange(len(labels))
 
 
-def assign_splits(
+def draw_splits(
     sheet: Sheet,
     roles: Roles,
     column: str | None,
@@ -77,7 +59,7 @@ def assign_splits(
     twins: np.ndarray,
     account: Account,
 ) -> np.ndarray:
-    """TRAIN, VAL, TEST or LEFT_OUT for each row. Rows with one number in `twins` are duplicates."""
+    """TRAIN, VAL or TEST for each row. Without groups, rows with one number in `twins` are drawn together."""
     splits = _given(sheet, column, groups) if column else np.full(len(sheet), TRAIN)
     units, free = twins if groups is None else groups, splits == TRAIN
     shares = [
@@ -98,20 +80,27 @@ def assign_splits(
         if column:
             absent = " and ".join(split for split, share in zip(SPLITS[1:], shares, strict=True) if share)
             account.notes.append(f"{column} has no {absent} rows, so they are drawn from its training rows.")
+    return splits
 
-    if repeats := len(twins) - len(np.unique(twins)):
-        account.notes.append(f"{repeats:,} rows repeat another's input. No input is in two splits.")
-    leaks = splits > pd.Series(splits).groupby(twins).transform("min").to_numpy()
-    account.leave_out(sheet.cells.index[leaks], "its input is also in an earlier split")
-    for split in np.setdiff1d(splits, splits[~leaks]):
+
+def without_leaks(
+    sheet: Sheet, splits: np.ndarray, copies: Sequence[np.ndarray], account: Account
+) -> np.ndarray:
+    """`splits`, with LEFT_OUT for a row that equals one of an earlier split in all of `copies`."""
+    alike = pd.Series(splits).groupby(list(copies), sort=False)
+    if repeats := len(splits) - alike.ngroups:
+        account.notes.append(f"Duplicates of other rows: {repeats:,}. None is in two splits.")
+    leaks = splits > alike.transform("min").to_numpy()
+    account.leave_out(sheet.cells.index[leaks], "a duplicate of a row in an earlier split")
+    if len(emptied := np.setdiff1d(splits, splits[~leaks])):
         raise UserError(
-            f"{sheet.name}: every {SPLITS[split]} row repeats the input of a row in an earlier split."
+            f"{sheet.name}: every {SPLITS[emptied[0]]} row is a duplicate of one in an earlier split."
         )
     return np.where(leaks, LEFT_OUT, splits)
 
 
 def _given(sheet: Sheet, column: str, groups: np.ndarray | None) -> np.ndarray:
-    splits = pd.Series(np.asarray(cells.categories(sheet.cells[column]), object)).map(_SPELLINGS)
+    splits = pd.Series(np.asarray(cells.categories(sheet.cells[column]), object)).map(SPELLINGS)
     if splits.isna().any():
         raise sheet.error(column, splits.isna(), "is not train, val or test. Correct the cell.")
     if not (splits == TRAIN).any():

@@ -49,9 +49,9 @@ def arrays_to_store(X: Any, y: Any, out: Path, *, groups: Any = None, **roles: A
     defaults: dict[str, Any] = {"target": list(extra.columns[:count])}
     if groups is not None:
         defaults["group"] = extra.columns[-1]
-    if not _has_names(X):
+    if not _has_names(X) or X.shape[1] == 1:
         defaults["features"] = list(sheet.cells.columns)
-    else:
+    if _has_names(X):
         kinds = zip(sheet.cells.columns, X.dtypes, strict=True)
         defaults["categorical"] = [name for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)]
     parsed = Roles.parse(defaults | roles)
