@@ -3,11 +3,11 @@
 from torch import nn
 from torchvision.models import resnet18
 
-from rnc.encoders._resnet import as_encoder
+from rnc.encoders._resnet import ResNetEncoder
 
 MODALITY = "image"
 DIM = 512
 
 
 def build(channels: int) -> nn.Module:
-    return as_encoder(resnet18())
+    return ResNetEncoder(resnet18())
