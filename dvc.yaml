@@ -1,7 +1,7 @@
 # The graph. runs.yaml lists the stages of each group; `make profile` derives it from params.yaml.
 #
 # `plan` writes one job file per stage, which holds that stage's settings, the checksums of the code that it
-# imports and the pins of its libraries. So each stage depends on its job file and its data, and reruns only
+# imports and the versions of its libraries. So each stage depends on its job file and its data, and reruns only
 # when they change. A stage's `origin` records its commit and machine, and only the report depends on it.
 vars:
   - runs.yaml

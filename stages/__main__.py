@@ -10,6 +10,7 @@ from pathlib import Path
 from rnc.errors import exit_on_user_error
 from rnc.parent import end_with_parent
 from rnc.tracking.tracker import Unrecorded
+from stages.freshness import refuse_outdated
 from stages.job import Job
 from stages.launch import TRACKED, launch
 from stages.provenance import record_origin, start_tracker
@@ -35,6 +36,7 @@ def main(argument: str) -> None:
 def _run(job: Job, path: Path) -> None:
     # Idle threads spin a hundred times longer by default, which makes steps crawl once the cores are shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    refuse_outdated(job)
     pin_threads(job)
     remove_recorded(job)
     with ExitStack() as stack:

@@ -1,10 +1,8 @@
 """What the training stages share."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 from rnc.checkpoints.folders import job_folder
@@ -15,11 +13,10 @@ from rnc.model import Model
 from rnc.store import Store
 from rnc.tracking.tracker import Tracker
 from rnc.training.health import TrainingFailed
+from stages.freshness import LIBRARY, checksum, installed
 from stages.job import Job
-from stages.provenance import LIBRARY, data_tags, installed
+from stages.provenance import data_tags
 from stages.receipts import retire
-
-_ROOT = Path(__file__).parents[1]
 
 
 @contextmanager
@@ -51,6 +48,4 @@ def resumable(
 
 def _as_it_is(part: str) -> str | None:
     """The job's own entry may be out of date: a stage can be run without the plan, or on other libraries."""
-    if part.startswith(LIBRARY):
-        return installed(part.removeprefix(LIBRARY))
-    return hashlib.sha256((_ROOT / part).read_bytes()).hexdigest() if (_ROOT / part).exists() else None
+    return installed(part.removeprefix(LIBRARY)) if part.startswith(LIBRARY) else checksum(part)

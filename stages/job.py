@@ -24,7 +24,7 @@ class Job:
     title: str
     settings: dict[str, Any]
     paths: dict[str, str]
-    # The checksum of each source file that it can import, and the pin of each library.
+    # The checksum of each source file that it can import, and the version of each library.
     code: dict[str, str]
 
     @classmethod

@@ -4,13 +4,13 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from rnc.errors import UserError, exit_on_user_error
+from rnc.errors import UserError
+from stages.freshness import LIBRARY
 from stages.graph.code import code_checksums, outside_imports
 from stages.graph.files import PARAMS, RUNS, checked_layout, job_file, load_yaml, runs_text, stage_paths
 from stages.graph.jobs import Layout
-from stages.graph.libraries import REQUIREMENTS, pins_of, read_pins
+from stages.graph.libraries import REQUIREMENTS, read_pins, versions_of
 from stages.job import Job, write_json
-from stages.provenance import LIBRARY, installed
 
 _RUN_NETWORKS = ("search", "train", "heads", "recipe", "evaluate")
 # Their workers have one thread each. With one here too, their number changes nothing.
@@ -25,7 +25,7 @@ def jobs(layout: Layout) -> dict[str, Job]:
     found = {}
     for stage in stages:
         modules, settings = ["stages.__main__", f"stages.{stage.module}", *stage.named], dict(stage.settings)
-        libraries = {LIBRARY + name: pin for name, pin in pins_of(outside_imports(modules), pins).items()}
+        libraries = {LIBRARY + name: v for name, v in versions_of(outside_imports(modules), pins).items()}
         if threads.get(stage.module):
             settings["threads"] = threads[stage.module]
         if stage.module == "report":
@@ -42,19 +42,12 @@ def main() -> None:
         raise UserError(
             f"these settings need other stages than {RUNS} lists. Run `make profile`, then repeat."
         )
-    used: dict[str, str] = {}
+    unpinned = set()
     for path, job in jobs(layout).items():
         write_json(Path(path), asdict(job))
-        used |= {key.removeprefix(LIBRARY): pin for key, pin in job.code.items() if key.startswith(LIBRARY)}
-    for name, pin in used.items():
-        if (version := installed(name)) and version.partition("+")[0] != pin:
-            print(
-                f"{name} {version} is installed, but {REQUIREMENTS} pins {pin}. Stages rerun when a pin "
-                "changes, not the environment: run `make install`, or pin what you use.",
-                file=sys.stderr,
-            )
-
-
-if __name__ == "__main__":
-    with exit_on_user_error(str(PARAMS)):
-        main()
+        unpinned |= {f"{k.removeprefix(LIBRARY)} {v}" for k, v in job.code.items() if "pinned" in v}
+    if unpinned:
+        print(
+            f"Stages will use {', '.join(sorted(unpinned))}. `make install` installs {REQUIREMENTS}.",
+            file=sys.stderr,
+        )

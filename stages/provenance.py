@@ -5,10 +5,10 @@ import platform
 import shutil
 import subprocess
 import sys
-from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
 from rnc.tracking.tracker import Tracker
+from stages.freshness import installed, libraries
 from stages.job import Job, workspace, write_json
 
 if TYPE_CHECKING:
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 # What decides a result. dvc.lock and the metrics change as the pipeline runs, and do not count.
 _SOURCES = ("rnc", "stages", "params.yaml", "requirements.txt", "dvc.yaml")
-# The entries of a job's `code` that are pins of libraries, not checksums of files.
-LIBRARY = "library:"
 
 
 def start_tracker(job: Job) -> Tracker:
@@ -30,7 +28,7 @@ def start_tracker(job: Job) -> Tracker:
         "mlflow.source.git.commit": state["commit"] or "none",
         "git.uncommitted": " ".join(state["uncommitted"])[:5000] or "none",
         "dvc.experiment": state["experiment"] or "workspace",
-        "torch": version("torch"),
+        "torch": str(installed("torch")),
         "packages": " ".join(f"{name}=={number}" for name, number in _packages(job).items()),
     }
     suffix = " (generated data)" if job.settings.get("generated") else ""
@@ -81,19 +79,7 @@ def _git(*arguments: str) -> str:
 
 
 def _packages(job: Job) -> dict[str, str | None]:
-    """The versions that are installed, which need not be the pinned ones."""
-    return {
-        key.removeprefix(LIBRARY): installed(key.removeprefix(LIBRARY))
-        for key in job.code
-        if key.startswith(LIBRARY)
-    }
-
-
-def installed(library: str) -> str | None:
-    try:
-        return version(library)
-    except PackageNotFoundError:
-        return None
+    return {name: installed(name) for name in libraries(job)}
 
 
 def _machine() -> dict[str, Any]:

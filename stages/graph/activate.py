@@ -3,7 +3,10 @@
 import argparse
 import io
 import json
+import os
 import shlex
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +18,9 @@ from rnc.errors import UserError, exit_on_user_error
 from rnc.files import whole
 from rnc.plan.params import Params, own_datasets
 from rnc.settings import check_name
+from stages.freshness import PLAN_AGAIN, changed_libraries
 from stages.graph.files import PARAMS, RUNS, checked_layout, load_yaml, profile_checksum, runs_text
+from stages.job import Job
 
 
 def activate(profile: str | None, overrides: Sequence[str]) -> None:
@@ -61,6 +66,15 @@ def _add_own_setups(document: Any) -> bool:
     return bool(lacking)
 
 
+def follow_libraries() -> int:
+    """Plan again if other versions are now installed, which DVC cannot see. Returns the exit status."""
+    files = Path("outputs", load_yaml(RUNS)["profile"], "jobs").glob("*.json")
+    # In a container, stages use the image's libraries.
+    if os.environ.get("RNC_ENGINE") or not any(changed_libraries(Job.load(file)) for file in files):
+        return 0
+    return subprocess.call([sys.executable, "-m", *PLAN_AGAIN])
+
+
 def _apply(document: Any, override: str) -> None:
     key, equals, value = override.partition("=")
     if not equals:
@@ -103,3 +117,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with exit_on_user_error(str(PARAMS)):
         activate(arguments.profile, arguments.set)
+    sys.exit(follow_libraries())

@@ -1,14 +1,15 @@
 """What a stage can import: the project's files, with their checksums, and libraries."""
 
 import ast
-import hashlib
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from rnc.errors import UserError
+from stages.freshness import ROOT, checksum
+
 # These only start or watch a run, so a change in them is no reason to repeat it.
-OBSERVERS = ("rnc/tracking/", "stages/container/", "stages/provenance.py")
+OBSERVERS = ("rnc/tracking/", "stages/container/", "stages/freshness.py", "stages/provenance.py")
+_checksum = cache(checksum)
 
 
 def code_checksums(modules: Iterable[str]) -> dict[str, str]:
@@ -26,7 +27,12 @@ def outside_imports(modules: Iterable[str]) -> set[str]:
 
 
 def _reached(modules: Iterable[str]) -> list[str]:
-    waiting = [name for module in modules for name in _files(module)]
+    waiting = []
+    for module in modules:
+        path = ROOT.joinpath(*module.removesuffix(".*").split("."))
+        if not (path.is_dir() or path.with_suffix(".py").is_file()):
+            raise UserError(f"A stage needs the module {module}, which the project lacks.")
+        waiting += _files(module)
     found: set[str] = set()
     while waiting:
         if (name := waiting.pop()) not in found and not name.startswith(OBSERVERS):
@@ -67,8 +73,3 @@ def _imported(name: str) -> list[str]:
         elif not isinstance(node, ast.expr):
             nodes += ast.iter_child_nodes(node)
     return modules
-
-
-@cache
-def _checksum(name: str) -> str:
-    return hashlib.sha256((ROOT / name).read_bytes()).hexdigest()[:16]

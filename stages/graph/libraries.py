@@ -1,29 +1,20 @@
-"""The pinned libraries whose version can change what a stage writes."""
+"""The libraries whose version can change what a stage writes."""
 
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 from rnc.errors import UserError
+from stages.freshness import release
 
 REQUIREMENTS = Path("requirements.txt")
 # These move, check or show values and compute none, so a new version is no reason to repeat a run.
 PLUMBING = {
-    *(
-        "dvc",
-        "filelock",
-        "h5py",
-        "huggingface_hub",
-        "joblib",
-        "mlflow",
-        "psutil",
-        "pydantic",
-        "pydantic_core",
-    ),
-    *("requests", "ruamel", "safetensors", "threadpoolctl", "tqdm", "urllib3"),
+    *("dvc", "filelock", "h5py", "huggingface_hub", "joblib", "mlflow", "psutil", "pydantic"),
+    *("pydantic_core", "requests", "ruamel", "safetensors", "threadpoolctl", "tqdm", "urllib3"),
 }
 # By imported name, where that is not the one distribution: its own, then those that compute for it.
 # torch's pin fixes the NVIDIA libraries.
@@ -54,15 +45,17 @@ def read_pins() -> dict[str, str]:
     return {_canonical(name): number for name, number in found}
 
 
-def pins_of(imported: Iterable[str], pins: dict[str, str]) -> dict[str, str]:
-    """For the top-level modules in `imported`. One that has no pin counts with its installed version."""
-    found: dict[str, str] = {}
+def versions_of(imported: Iterable[str], pins: dict[str, str]) -> dict[str, str]:
+    """For the top-level modules in `imported`, by distribution: "2.14.1", or "2.11.0 (pinned 2.14.1)"."""
+    names: list[str] = []
     for module in set(imported) - sys.stdlib_module_names - PLUMBING:
-        names = _DISTRIBUTIONS.get(module, [_canonical(module)])
-        if names[0] not in pins:
-            names = list(map(_canonical, _providers().get(module, ())))
-        found |= {name: pins.get(name) or version(name).partition("+")[0] for name in names}
-    return dict(sorted(found.items()))
+        known = _DISTRIBUTIONS.get(module, [_canonical(module)])
+        names += known if known[0] in pins else map(_canonical, _providers().get(module, ()))
+    found = {}
+    for name in sorted(names):
+        if number := release(name) or pins.get(name):
+            found[name] = number if pins.get(name, number) == number else f"{number} (pinned {pins[name]})"
+    return found
 
 
 def _canonical(name: str) -> str:

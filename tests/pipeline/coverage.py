@@ -14,7 +14,7 @@ from stages.graph.libraries import PLUMBING
 
 _providers = cache(packages_distributions)
 # These are outside the graph on purpose, and change no result.
-_UNTRACKED = ("mlruns/", "data/downloads/", "checkpoints/")
+_UNTRACKED = ("mlruns/", "data/downloads/", "outputs/smoke/checkpoints/", "dvc.lock")
 
 
 def recording(folder):

@@ -9,6 +9,7 @@ import pytest
 from rnc.errors import UserError
 from rnc.tracking.tracker import flattened
 from stages.graph import libraries
+from stages.graph.code import code_checksums
 from stages.graph.files import PARAMS, checked_layout, load_yaml, runs_text
 from stages.graph.slots import slot_environments
 from stages.plan import jobs
@@ -17,6 +18,7 @@ from tests.pipeline.workspace import ROOT
 VALUES = load_yaml(ROOT / PARAMS)
 SKY = "run.setups.skyfinder"
 NETWORKS = {"search", "train", "heads"}
+COMPUTING = {*NETWORKS, "recipe", "evaluate"}
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +73,7 @@ def test_adding_a_head_trains_no_encoder_again_and_refits_only_the_heads_beside_
 @pytest.mark.parametrize(
     ("library", "expected"),
     [
-        ("torch", {*NETWORKS, "evaluate"}),
+        ("torch", COMPUTING),
         ("scikit-image", {"evaluate"}),
         ("mne", {"prepare"}),
         ("Jinja2", {"report"}),
@@ -91,33 +93,59 @@ def test_a_new_pin_reaches_only_the_stages_that_compute_with_it(library, expecte
 
 
 def test_a_library_without_a_pin_counts_with_its_installed_version():
-    assert libraries.pins_of(["yaml", "json", "absent"], {}) == {"pyyaml": libraries.read_pins()["pyyaml"]}
+    assert libraries.versions_of(["yaml", "json", "absent"], {}) == {
+        "pyyaml": libraries.read_pins()["pyyaml"]
+    }
 
 
 @pytest.mark.slow
 def test_every_number_and_switch_in_the_settings_reaches_the_stages_that_it_sets():
-    base = {"run.datasets": ["skyfinder"], "run.studies": ["heads"], f"{SKY}.studies.heads": ["huber"]}
-    before, values = planned(base), flattened(layout(base).params.model_dump())
+    base = {"run.datasets": ["skyfinder"], "run.studies": ["heads", "methods", "corruption"]}
+    base |= {f"{SKY}.studies": {"heads": ["huber"], "methods": ["rnc_plus"], "corruption": ["l1"]}}
+    before, values = planned(base), flattened(layout(base).params.model_dump(include={"loss", "run"}))
     reached = {
         "loss.": {"train"},
         "run.recipe.": {"search", "train"},
+        "run.rates.rnc": {"train"},
         "run.heads.": {"heads"},
         "run.search.": {"search"},
-        "run.threads": {*NETWORKS, "evaluate"},
+        "run.threads": COMPUTING,
         "run.generated_samples": {"generate"},
+        "run.corruption_samples": {"evaluate"},
+        "run.paper_protocol": set(),
         f"{SKY}.prepare.": {"prepare"},
         f"{SKY}.views.": NETWORKS,
         f"{SKY}.labels.": NETWORKS,
+        f"{SKY}.searched": {"train"},
     }
-    for prefix, expected in reached.items():
-        numbers = {k: v for k, v in values.items() if k.startswith(prefix) and isinstance(v, int | float)}
-        assert numbers, prefix
-        for key, value in numbers.items():
-            try:
-                after = planned(base | {key: not value if isinstance(value, bool) else value + 1})
-            except UserError:  # A share.
-                after = planned(base | {key: value / 2 or 0.5})
-            assert kinds(changed(before, after)) - {"report"} == expected, key
+    for key, value in values.items():
+        is_elsewhere = re.match(r"run\.(rates\.(?!rnc$)|weights\.|setups\.(?!skyfinder\.))", key)
+        if is_elsewhere or not isinstance(value, int | float):
+            continue
+        try:
+            after = planned(base | {key: not value if isinstance(value, bool) else value + 1})
+        except UserError:  # A share.
+            after = planned(base | {key: value / 2 or 0.5})
+        found = kinds(changed(before, after)) - {"report"}
+        expected = [stages for prefix, stages in reached.items() if key.startswith(prefix)]
+        assert found == (expected[0] if expected else found or "some stage"), key
+
+
+def test_training_follows_no_code_that_only_plans_reads_sources_or_reports():
+    others = ("rnc/report/", "rnc/plan/", "rnc/cli/", "rnc/datasets/", "stages/graph/")
+    followed = {name for job in planned({}).values() if job.stage in COMPUTING for name in job.code}
+    assert "rnc/training/loop.py" in followed
+    assert {name for name in followed if name.startswith(others)} == set()
+
+
+def test_a_new_file_for_a_head_method_or_dataset_is_part_of_no_job():
+    whole = {name for stage in layout({}).stages() for name in stage.named if name.endswith(".*")}
+    assert whole & {f"rnc.{part}.*" for part in ("heads", "objectives", "datasets")} == set()
+
+
+def test_a_module_that_is_named_wrongly_is_refused_not_left_out():
+    with pytest.raises(UserError, match="absent"):
+        code_checksums(["rnc.encoders.absent"])
 
 
 NASTY = "a; touch $(b) `c` ${d} 'e' ../f\n"

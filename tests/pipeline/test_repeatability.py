@@ -58,13 +58,17 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
+def stale(workspace):
+    return {name.partition("@")[0] for name in json.loads(workspace.run("dvc", "status", "--json"))}
+
+
 def test_side_by_side_in_another_folder_with_other_threads_and_workers_the_bytes_are_the_same(workspace):
     other = Workspace(workspace.path.with_name("another folder"))
     other.environment |= {"OMP_NUM_THREADS": "2", "RNC_LOADER_WORKERS": "3", "PYTHONHASHSEED": "7"}
     assert PRETRAIN in stages_run(other.make("repro", "JOBS=2", "PROFILE=smoke", SLICE))
     different, count = differences(workspace.path, other.path)
     assert (different, count > 40) == ([], True)
-    assert list(json.loads(other.run("dvc", "status", "--json"))) == [SURVEY]
+    assert stale(other) == {"survey"}
     (other.path / WEIGHTS).write_bytes(b"")
     assert differences(workspace.path, other.path)[0] == [WEIGHTS]
 
@@ -98,13 +102,40 @@ def test_a_commit_that_edits_the_report_retrains_nothing_and_models_keep_their_o
     assert {stage["commit"] for stage in provenance["stages"].values()} == {workspace.first_commit}
 
 
+def test_a_new_seed_dataset_and_method_leave_every_existing_network_as_it_is(workspace):
+    existing = set(workspace.run("dvc", "stage", "list", "--name-only").split())
+    more = "run.seeds=[0,1] run.datasets=[skyfinder,agedb] run.studies=[heads,methods]"
+    workspace.make("profile", f"SET={more}")
+    workspace.run("dvc", "repro", "plan")
+    to_run = set(json.loads(workspace.run("dvc", "status", "--json")))
+    assert to_run & existing == {SURVEY, "evaluate@smoke-skyfinder-scores", "report@smoke"}
+    added = ("skyfinder-rnc-seed1", "agedb-rnc-seed0", "skyfinder-supcon-seed0")
+    assert {f"pretrain@smoke-{name}" for name in added} < to_run
+
+
 def test_dvc_notices_a_new_pin_and_an_edit_in_only_the_stages_that_use_them(workspace):
     edit(workspace.path / "requirements.txt", "\nJinja2==", "\nJinja2==1.")
-    edit(workspace.path / "rnc/objectives/supervised.py", "def build", "\ndef build")
+    edit(workspace.path / "rnc/objectives/supervised.py", "class ", "\nclass ")
     assert "requirements.txt" in workspace.run("dvc", "status", "plan")
-    assert "run `make install`" in workspace.run("dvc", "repro", "plan")
-    stale = {name.partition("@")[0] for name in json.loads(workspace.run("dvc", "status", "--json"))}
-    assert stale == {"survey", "baselines", "evaluate", "report"}
+    assert "`make install`" in workspace.run("dvc", "repro", "plan")
+    assert stale(workspace) == {"survey", "baselines", "evaluate", "report"}
+
+
+def test_no_stage_runs_on_other_code_or_libraries_than_planned(workspace, tmp_path):
+    (tmp_path / "scipy-99.dist-info").mkdir()
+    (tmp_path / "scipy-99.dist-info/METADATA").write_text("Name: scipy\nVersion: 99\n")
+    edit(workspace.path / "rnc/report/page.html", "<h1>", "<h1>Unplanned ")
+    output = workspace.run("dvc", "repro", "-f", "-s", "report", status=1, PYTHONPATH=str(tmp_path))
+    assert f"rnc/report/page.html, scipy ({version('scipy')} to 99) changed after `plan` ran" in output
+
+
+def test_make_notices_a_library_that_was_installed_over_its_pin(workspace, tmp_path):
+    (tmp_path / "torch-99.dist-info").mkdir()
+    (tmp_path / "torch-99.dist-info/METADATA").write_text("Name: torch\nVersion: 99+cpu\n")
+    assert "torch 99 (pinned " in workspace.make("profile", PYTHONPATH=str(tmp_path))
+    assert stale(workspace) == {"survey", "pretrain", "baselines", "heads", "evaluate"}
+    workspace.make("profile")
+    assert stale(workspace) == {"survey"}
 
 
 def test_a_pull_restores_models_and_results_that_trace_to_their_origin(workspace):

@@ -47,10 +47,10 @@ class Workspace:
         assert (done.returncode == 0) == (status == 0), done.stdout[-5000:]
         return done.stdout
 
-    def make(self, *arguments, status=0):
+    def make(self, *arguments, **keywords):
         """With the running environment as its .venv."""
         venv = sys.prefix
-        return self.run("make", f"VENV={venv}", f"--assume-old={venv}/.installed", *arguments, status=status)
+        return self.run("make", f"VENV={venv}", f"--assume-old={venv}/.installed", *arguments, **keywords)
 
     def commit(self):
         self.run("git", "add", "--all")
