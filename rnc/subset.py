@@ -63,6 +63,11 @@ class Subset:
     def labels(self) -> np.ndarray:
         return self.store.labels[self.indices]
 
+    def at_most(self, samples: int) -> "Subset":
+        """A fixed random draw of them, in the store's order."""
+        drawn = np.random.default_rng(_SUBSET_SEED).permutation(self.indices)[:samples]
+        return Subset(self.store, np.sort(drawn))
+
     def group(self, name: str) -> np.ndarray:
         return self.store.group(name)[self.indices]
 

@@ -28,6 +28,8 @@ from rnc.training.start import starting_model
 
 # A share of the mean variance, added to each feature's so that nearly dead ones are not amplified.
 _VARIANCE_FLOOR = 0.01
+# Validation samples, of which each costs a search of all the remembered ones.
+_MOST_CHOOSING_NEIGHBOURS = 4096
 
 
 @dataclass(frozen=True)
@@ -127,14 +129,15 @@ def fit_heads(
         head.linear.weight.data /= scale
         head.linear.bias.data -= head.linear.weight.data @ mean
         if isinstance(head, Neighbours):
-            choices[name] = replace(choices[name], val_error=_remember(head, model, train, val, val_features))
+            _remember(head, model, train.at_most(MOST_REMEMBERED), val.at_most(_MOST_CHOOSING_NEIGHBOURS))
+            error = float(val.errors(model.predict(val_features, name)).mean())
+            choices[name] = replace(choices[name], val_error=error)
     return model, choices
 
 
-def _remember(head: Neighbours, model: Model, train: Subset, val: Subset, val_features: Tensor) -> float:
-    kept = Subset(train.store, np.sort(np.random.default_rng(0).permutation(train.indices)[:MOST_REMEMBERED]))
-    labels = torch.from_numpy(kept.labels).to(model.device)
-    return head.remember(model.features(kept), labels, val_features, lambda p: float(val.errors(p).mean()))
+def _remember(head: Neighbours, model: Model, train: Subset, val: Subset) -> None:
+    labels = torch.from_numpy(train.labels).to(model.device)
+    head.remember(model.features(train), labels, model.features(val), lambda p: float(val.errors(p).mean()))
 
 
 def _augmented_features(model: Model, train: Subset, run: HeadsRun, title: str) -> Tensor:

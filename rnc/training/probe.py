@@ -1,6 +1,5 @@
 """A quick linear read-out, to follow an encoder that trains without a head."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,8 +16,7 @@ def probe_error(
     model: Model, train: Subset, val: Subset, val_features: Tensor, workers: Workers = ALONE
 ) -> float:
     """The validation error of a ridge regression from the features to the labels."""
-    chosen = np.random.default_rng(0).permutation(train.indices)[:_MAX_TRAIN_SAMPLES]
-    train = Subset(train.store, np.sort(chosen))
+    train = train.at_most(_MAX_TRAIN_SAMPLES)
     features, labels = model.features(train, workers).cpu().double(), torch.from_numpy(train.labels)
     if not features.isfinite().all():
         return float("inf")
