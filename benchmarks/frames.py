@@ -32,6 +32,11 @@ def paper_task(size: int) -> Task:
 
 
 def real_frames() -> list[Sample]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return samples_of(real_store(Path(scratch)))
+
+
+def real_store(scratch: Path) -> Store:
     """The sample profile's frames, from RNC_SAMPLE_DATA or else its prepared store. Nothing is downloaded."""
     if not (folder := os.environ.get("RNC_SAMPLE_DATA")):
         if not PREPARED.is_file() or Store(PREPARED).info.generated:
@@ -39,15 +44,13 @@ def real_frames() -> list[Sample]:
                 "There are no real frames. Set RNC_SAMPLE_DATA to the folder that holds skyfinder/, "
                 f"or run `make repro PROFILE=sample`, which prepares {PREPARED.relative_to(ROOT)}."
             )
-        return _samples(Store(PREPARED))
+        return Store(PREPARED)
     if not (source := Path(folder, "skyfinder")).is_dir():
         raise UserError(f"RNC_SAMPLE_DATA is {folder!r}, which holds no skyfinder/. Correct it, or unset it.")
     settings = Settings.parse(profile("sample").setups["skyfinder"].prepare)
-    with tempfile.TemporaryDirectory() as scratch:
-        path, card = Path(scratch, "store.h5"), Path(scratch, "card")
-        reading = read(source, settings)
-        prepare(reading, path, card, max_bad_share=settings.max_bad_share, generated=False, workers=1)
-        return _samples(Store(path))
+    path, card, reading = scratch / "store.h5", scratch / "card", read(source, settings)
+    prepare(reading, path, card, max_bad_share=settings.max_bad_share, generated=False, workers=1)
+    return Store(path)
 
 
 def spread(frames: Sequence[Sample], count: int) -> list[Sample]:
@@ -61,6 +64,6 @@ def write_frames(path: Path, train: Sequence[Sample], val: Sequence[Sample] = ()
     return path
 
 
-def _samples(store: Store) -> list[Sample]:
+def samples_of(store: Store) -> list[Sample]:
     rows = zip(store.ids, store.read(range(len(store))), store.labels.tolist(), strict=True)
     return [Sample(id_, data.tobytes(), tuple(label), "train") for id_, data, label in rows]

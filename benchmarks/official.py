@@ -9,7 +9,7 @@ fitted at a single rate.
 import copy
 import io
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import torch
 from joblib import cpu_count
@@ -105,15 +105,21 @@ def pretrain(encoder: nn.Module, batches: DataLoader, device: torch.device) -> I
 
 
 def fit_head(
-    head: Head, encoder: nn.Module, train: DataLoader, val: DataLoader, epochs: int, device: torch.device
+    head: Head,
+    encoder: nn.Module,
+    train: Iterable,
+    val: Iterable,
+    epochs: int,
+    device: torch.device,
+    rate: float = 0.05,
 ) -> Iterator[float]:
     """Yield the validation error after each epoch. At the end, `head` has the weights of the best."""
-    optimiser = torch.optim.SGD(head.parameters(), 0.05, momentum=0.9)
+    optimiser = torch.optim.SGD(head.parameters(), rate, momentum=0.9)
     best, best_weights = math.inf, head.state_dict()
     encoder.eval()
 
     @torch.no_grad()
-    def encoded(batches: DataLoader) -> Iterator[tuple[Tensor, Tensor]]:
+    def encoded(batches: Iterable) -> Iterator[tuple[Tensor, Tensor]]:
         for (view,), labels in batches:
             yield encoder(view.to(device, non_blocking=True)), labels.to(device, non_blocking=True).double()
 
