@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rnc.datasets.settings import DatasetSettings, package
+from rnc.download.addresses import is_address
 from rnc.download.side_files import side_files
 from rnc.encoders.settings import module_path
 from rnc.plan.networks import Fitted, Probed, Trained
@@ -85,7 +86,9 @@ class Layout:
             yield Stage("generate", "generate", subject, size, {"out": source}, [f"{code}.miniature"])
         else:
             yield Stage("survey", "survey", subject, fetching, {"out": source}, [f"{code}.settings"])
-        manifest, named = f"{folder}/download.json", [f"{code}.settings", f"{code}.download"]
+        manifest, named = f"{folder}/download.json", [f"{code}.settings"]
+        if is_address(settings.source):
+            named.append(f"{code}.download")
         paths = {"source": source, "out": manifest}
         yield Stage(self._group("download", dataset), "download", subject, fetching, paths, named)
         card = f"results/{self.profile}/cards/{dataset}"
