@@ -13,12 +13,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Regress
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rnc.datasets.table.scratch import scratch_store
 from rnc.datasets.table.stores import arrays_to_store
 from rnc.errors import UserError
 from rnc.evaluation.calibration import calibrate
 from rnc.own_data.destination import Destination
 from rnc.own_data.predictor import Predictor
-from rnc.own_data.scratch import scratch_store
 from rnc.progress import hide_bars
 from rnc.recipes.base import choose, train
 from rnc.subset import Subset
@@ -90,24 +90,24 @@ class RnCRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RegressorM
             model = train(chosen, store, device=torch.device(self.device), title="RnCRegressor")[0].cpu()
             if len(test := Subset(store, store.indices("test"))):
                 calibrate(model, test)
-        self.model_, self._predictor, self._n_features_out = model, Predictor(model), model.encoder.dim
+        self.model_, self._n_features_out = model, model.encoder.dim
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        with self._using(X) as rows:
-            return self._shaped(self._predictor.predict(rows))
+        with self._using(X) as (predictor, rows):
+            return self._shaped(predictor.predict(rows))
 
     def predict_interval(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper ends of a 90% conformal interval. It needs a `test_share` above 0."""
-        with self._using(X) as rows:
-            if reason := self._predictor.why_no_interval():
+        with self._using(X) as (predictor, rows):
+            if reason := predictor.why_no_interval():
                 raise ValueError(f"{reason} Fit it with a larger test_share.")
-            lower, upper = self._predictor.interval(self._predictor.predict(rows))
+            lower, upper = predictor.interval(predictor.predict(rows))
         return self._shaped(lower), self._shaped(upper)
 
     def transform(self, X: Any) -> np.ndarray:
-        with self._using(X) as rows:
-            return self._predictor.encode(rows)
+        with self._using(X) as (predictor, rows):
+            return predictor.encode(rows)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the folder that `rnc predict` and MLflow load. An array's columns are named x0, x1, ..."""
@@ -124,10 +124,10 @@ class RnCRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RegressorM
         return tags
 
     @contextmanager
-    def _using(self, X: Any) -> Iterator[Any]:
+    def _using(self, X: Any) -> Iterator[tuple[Predictor, Any]]:
         check_is_fitted(self)
         with _as_value_error():
-            yield validate_data(self, _table(X), reset=False, skip_check_array=True)
+            yield Predictor(self.model_), validate_data(self, _table(X), reset=False, skip_check_array=True)
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values[:, 0] if self._is_flat else values

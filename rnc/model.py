@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from rnc.augment.settings import ViewSettings
@@ -65,7 +65,7 @@ class Model(nn.Module):
     def encode(self, inputs: Tensor) -> Tensor:
         """Features [batch, dim] of preprocessed inputs. Puts the model in evaluation mode."""
         self.eval()
-        return self.encoder(inputs.to(next(self.parameters())))
+        return self.encoder(inputs.to(self.device))
 
     def features(self, subset: Subset, workers: Workers = ALONE) -> Tensor:
         """Features [samples, dim] of each sample's evaluation view, of which each worker encodes a share."""
@@ -79,7 +79,7 @@ class Model(nn.Module):
         """Labels [samples, k] in their own unit."""
         module = self.heads[head]
         assert isinstance(module, Head)
-        return module.predict(module(features.to(module.linear.weight.dtype))).cpu().double().numpy()
+        return module.predict(module(features)).cpu().double().numpy()
 
     def save(self, folder: Path) -> None:
         description = {
@@ -94,7 +94,8 @@ class Model(nn.Module):
             draft.mkdir()
             (draft / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n", encoding="utf-8")
             (draft / MLFLOW_FLAVOUR).write_text(_FLAVOUR, encoding="utf-8")
-            save_file(weights, draft / WEIGHTS)
+            # The library's own writer makes a file that no other user can read.
+            (draft / WEIGHTS).write_bytes(save(weights))
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -1,6 +1,5 @@
 """What `mlflow.pyfunc.load_model` calls for a model's folder, whose file MLmodel names this module."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,9 @@ class _Flavour:
 
     def predict(self, rows: Any) -> pd.DataFrame:
         """The columns that `rnc predict` adds, with the index of `rows`."""
-        table = self._predictor.table(self._predictor.predict(rows))
+        predictor = Predictor(self._model)
+        table = predictor.table(predictor.predict(rows))
         return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
-
-    # Not at loading, since an encoder without a head loads too.
-    @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self._model)
 
 
 def _load_pyfunc(folder: str) -> _Flavour:

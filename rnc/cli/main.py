@@ -13,6 +13,7 @@ from importlib import import_module
 
 from rnc.cli._install import naming_missing_libraries
 from rnc.errors import exit_on_user_error
+from rnc.progress import hide_bars
 
 _COMMANDS = {
     "fit": "train a model on a CSV or TSV file",
@@ -34,7 +35,7 @@ def main(words: Sequence[str] | None = None) -> None:
         # The locale's encoding may lack a character of the user's data.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with exit_on_user_error(f"rnc {arguments.command}"):
+        with exit_on_user_error(f"rnc {arguments.command}"), hide_bars(not sys.stderr.isatty()):
             _run(arguments)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

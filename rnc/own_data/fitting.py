@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rnc.datasets.table.scratch import scratch_store
 from rnc.datasets.table.settings import Roles
 from rnc.datasets.table.stores import file_to_store
 from rnc.device import choose_device
@@ -15,7 +16,6 @@ from rnc.model import Model
 from rnc.own_data.destination import BASELINE, PLOT, SUMMARY, Destination
 from rnc.own_data.held_out import describe
 from rnc.own_data.predictor import Predictor
-from rnc.own_data.scratch import scratch_store
 from rnc.recipes.base import choose, train
 from rnc.recipes.settings import Request
 from rnc.report.figures.predictions import predicted_against_true
@@ -33,6 +33,9 @@ def fit_file(
     test = Subset(store, store.indices("test"))
     if compare and not len(test):
         raise UserError("--compare needs held-out rows, and there are none.")
+
+    if store.info.modality == "image" and "encoder" not in wishes:
+        print("For photographs, try --encoder resnet18, which downloads pretrained weights to start from.")
 
     model, predictions = _fit(store, test, "RnC", wishes, account)
     outcome = _save(destination, account, test, model, predictions)
@@ -59,7 +62,7 @@ def _fit(
     model, head = train(chosen, store, device=device, title=title)
     axes = zip(store.info.label_names, model.spec.labels.axes, strict=True)
     bins = (f"{name}, {a.bins.count} from {a.bins.first:.6g} to {a.bins.last:.6g}" for name, a in axes)
-    say(f"{title} kept the head {head}. Bins: {'; '.join(bins)}.")
+    say(f"{title} kept {chosen.kept(model.spec.views, head)}. Bins: {'; '.join(bins)}.")
     return model, calibrate(model, test)[head] if len(test) else None
 
 

@@ -1,13 +1,13 @@
 """A model as a function of a user's rows."""
 
-import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from torch import Tensor
 
 from rnc.conformal import FEWEST_GROUPS
@@ -19,13 +19,13 @@ from rnc.errors import UserError
 from rnc.metrics import group_means
 from rnc.model import Model
 from rnc.own_data.inputs import input_info
-from rnc.own_data.scratch import scratch_store
 from rnc.settings import check_name
 from rnc.store import Store
 from rnc.subset import Subset
 
 Readout = Callable[[Tensor], np.ndarray]
-_SAMPLES_AT_ONCE = 1 << 14
+# These bound the memory.
+_SAMPLES_AT_ONCE, _CELLS_AT_ONCE = 1 << 12, 1 << 15
 # Where targets are whole numbers, many errors equal the radius, and rounding must not put them outside.
 _ROUNDING = 1 + 1e-6
 
@@ -41,15 +41,13 @@ class Predictor:
             raise UserError("This model is an encoder without a head, so it cannot predict. Name another.")
         self._head = head or model.best_head or next(iter(model.heads))
         check_name(self._head, model.heads, "head")
-        # In float32, a row's result depends a little on the rows beside it. Tables can afford float64.
-        self._model = copy.deepcopy(model).double() if model.spec.info.modality == "table" else model
-        self._calibration = model.calibrations.get(self._head)
+        self._model, self._calibration = model, model.calibrations.get(self._head)
         self.radii = self._calibration.radii if self._calibration else None
 
     def predict_file(self, path: Path, spelling: Spelling, column: str | None) -> tuple[Inputs, np.ndarray]:
         info = input_info(self._model.spec, column, lambda: read_sheet(path, [column or ""], spelling))
-        store, inputs = scratch_store(lambda out: file_to_inputs(path, info, out, spelling))
-        return inputs, self._by_row(store, inputs, self._predict)
+        inputs = file_to_inputs(path, info, spelling)
+        return inputs, self._by_row(inputs, self._predict)
 
     def predict(self, frame: Any) -> np.ndarray:
         return self._of_frame(frame, self._predict)
@@ -88,14 +86,22 @@ class Predictor:
 
     def _of_frame(self, frame: Any, read: Readout) -> np.ndarray:
         info = input_info(self._model.spec, None, lambda: frame_sheet(frame))
-        store, inputs = scratch_store(lambda out: frame_to_inputs(frame, info, out))
+        inputs = frame_to_inputs(frame, info)
         for line in left_out_lines(inputs.left_out):
             warnings.warn(line, stacklevel=4)
-        return self._by_row(store, inputs, read)
+        return self._by_row(inputs, read)
 
-    def _by_row(self, store: Store, inputs: Inputs, read: Readout) -> np.ndarray:
-        parts = np.split(np.arange(len(store)), range(_SAMPLES_AT_ONCE, len(store), _SAMPLES_AT_ONCE))
-        values = np.concatenate([read(self._model.features(Subset(store, part))) for part in parts])
+    def _by_row(self, inputs: Inputs, read: Readout) -> np.ndarray:
+        values = np.concatenate([read(features) for features in self._features(inputs.samples)])
+        if isinstance(inputs.samples, np.ndarray):
+            return values.astype(np.float64, copy=False)
         result = np.full((len(inputs.sheet), values.shape[1]), np.nan)
         result[np.unique(inputs.rows)] = group_means(values, inputs.rows)
         return result
+
+    def _features(self, samples: Store | np.ndarray) -> Iterator[Tensor]:
+        if isinstance(samples, np.ndarray):
+            rows = min(_CELLS_AT_ONCE // samples.shape[1] + 1, _SAMPLES_AT_ONCE)
+            return map(self._model.encode, torch.from_numpy(samples).split(rows))
+        parts = torch.arange(len(samples)).split(_SAMPLES_AT_ONCE)
+        return (self._model.features(Subset(samples, part.numpy())) for part in parts)

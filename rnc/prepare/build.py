@@ -14,6 +14,7 @@ from rnc.prepare.card import write_card
 from rnc.prepare.reading import LeftOut, Note, Reading
 from rnc.prepare.tally import Tally
 from rnc.prepare.workers import Outcome, outcomes
+from rnc.progress import bars_hidden
 from rnc.store import Sample, write_store
 
 
@@ -53,7 +54,7 @@ def fill_store(
     tally, name, jobs = Tally(reading.info, list(reading.left_out)), reading.info.dataset, len(reading.jobs)
     with (
         closing(outcomes(reading, workers)) as results,
-        tqdm(results, name, jobs, unit="file", delay=2, leave=False) as progress,
+        tqdm(results, name, jobs, unit="file", delay=2, leave=False, disable=bars_hidden()) as progress,
     ):
 
         def samples() -> Iterator[Sample]:

@@ -16,6 +16,7 @@ from rnc.distributed.workers import ALONE
 from rnc.heads.base import Head
 from rnc.heads.neighbours import MOST_REMEMBERED, Neighbours
 from rnc.model import Model
+from rnc.progress import bars_hidden
 from rnc.store import Store
 from rnc.subset import Subset
 from rnc.training.encoder import Curves
@@ -145,7 +146,7 @@ def _augmented_features(model: Model, train: Subset, run: HeadsRun, title: str) 
     first_seed = run.task.seed * views
     parts = (
         model.encode(batch)
-        for view in trange(views, desc=f"{title} features", unit="view", delay=2)
+        for view in trange(views, desc=f"{title} features", unit="view", delay=2, disable=bars_hidden())
         for batch in evaluation_batches(train, run.task.views, model.device, augment_seed=first_seed + view)
     )
     return collect(parts, (views, len(train), model.encoder.dim), model.device)

@@ -11,7 +11,8 @@ from rnc.datasets.table.account import Account
 from rnc.datasets.table.features import read_like, stored_rows
 from rnc.datasets.table.paths import find_files
 from rnc.datasets.table.reader import read_file, read_memory
-from rnc.datasets.table.samples import Rows, files_reading, table_reading
+from rnc.datasets.table.samples import Rows, files_reading
+from rnc.datasets.table.scratch import scratch_store
 from rnc.datasets.table.settings import Roles, Spelling
 from rnc.datasets.table.sheet import Sheet, frame_sheet, read_sheet
 from rnc.datasets.table.splits import TEST
@@ -24,6 +25,8 @@ from rnc.store import Store, StoreInfo
 @dataclass(frozen=True)
 class Inputs:
     sheet: Sheet
+    # A table's are float32 [rows, columns], which a store would only slow down.
+    samples: Store | np.ndarray
     # For each sample, its row's position in the sheet. A recording has several; a row left out, none.
     rows: np.ndarray
     left_out: list[LeftOut]
@@ -59,19 +62,19 @@ def arrays_to_store(X: Any, y: Any, out: Path, *, groups: Any = None, **roles: A
     return _fill(*read_memory(sheet, parsed), out, parsed.max_bad_share)
 
 
-def file_to_inputs(path: Path, info: StoreInfo, out: Path, spelling: Spelling | None = None) -> Inputs:
-    """Store each row of the file as a sample for the model of `info`, in order."""
-    return _inputs(read_sheet(path, _input_names(info), spelling or Spelling()), info, out)
+def file_to_inputs(path: Path, info: StoreInfo, spelling: Spelling | None = None) -> Inputs:
+    """Each row of the file as a sample for the model of `info`, in order."""
+    return _inputs(read_sheet(path, _input_names(info), spelling or Spelling()), info)
 
 
-def frame_to_inputs(X: Any, info: StoreInfo, out: Path) -> Inputs:
+def frame_to_inputs(X: Any, info: StoreInfo) -> Inputs:
     """A DataFrame's columns are matched by name, and an array's by position."""
     sheet, names = frame_sheet(X), _input_names(info)
     if not _has_names(X):
         if sheet.cells.shape[1] != len(names):
             raise UserError(f"X has {sheet.cells.shape[1]} columns, and the model reads {len(names)}.")
         sheet = replace(sheet, cells=sheet.cells.set_axis(names, axis=1))
-    return _inputs(sheet, info, out)
+    return _inputs(sheet, info)
 
 
 def _has_names(X: Any) -> bool:
@@ -84,20 +87,19 @@ def _input_names(info: StoreInfo) -> list[str]:
     return [info.files.column] if info.files else [column.name for column in info.columns]
 
 
-def _inputs(sheet: Sheet, info: StoreInfo, out: Path) -> Inputs:
+def _inputs(sheet: Sheet, info: StoreInfo) -> Inputs:
     account, info = Account(), info.model_copy(update={"dependent_group": None})
     names = [sheet.column(name, "which the model reads") for name in _input_names(info)]
     if len(set(names)) < len(names):
         raise UserError(f"{sheet.name} lacks one of the columns {', '.join(_input_names(info))}.")
-    rows = Rows(sheet, np.zeros((len(sheet), len(info.label_names))), np.full(len(sheet), TEST), {})
-    if info.files:
-        reading = files_reading(info, rows, names[0], find_files(sheet, names[0]), account)
-    else:
+    if not info.files:
         features = read_like(sheet, dict(zip(names, info.columns, strict=True)), account)
-        reading = table_reading(info, rows, stored_rows(features), account)
-    _fill(reading, account, out, max_bad_share=1)
-    lines = [int(sample.partition(":")[0]) for sample in Store(out).ids]
-    return Inputs(sheet, sheet.cells.index.get_indexer(pd.Index(lines)), account.left_out, account.notes)
+        return Inputs(sheet, stored_rows(features), np.arange(len(sheet)), [], account.notes)
+    rows = Rows(sheet, np.zeros((len(sheet), len(info.label_names))), np.full(len(sheet), TEST), {})
+    reading = files_reading(info, rows, names[0], find_files(sheet, names[0]), account)
+    store, _ = scratch_store(lambda out: _fill(reading, account, out, max_bad_share=1))
+    lines = pd.Index([int(sample.partition(":")[0]) for sample in store.ids])
+    return Inputs(sheet, store, sheet.cells.index.get_indexer(lines), account.left_out, account.notes)
 
 
 def _fill(reading: Reading, account: Account, out: Path, max_bad_share: float) -> Account:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from rnc.datasets.table.stores import frame_to_inputs
 from rnc.errors import UserError
-from rnc.store import SPLITS, Store
+from rnc.store import SPLITS
 
 GREYS = np.random.default_rng(0).integers(256, size=(20, 6, 9), dtype=np.uint8)
 
@@ -86,11 +86,9 @@ def test_damaged_files_are_counted_up_to_a_share_and_skipped_in_prediction(read,
         read(listed(photos), input="file")
     store, account = read(listed(photos), input="file", max_bad_share=0.1)
     assert {left.id: left.reason for left in account.left_out} == {"5": "not an image", "7": "no such file"}
-    inputs = frame_to_inputs(
-        listed([str(tmp_path / path) for path in photos[:7]]), store.info, tmp_path / "new.h5"
-    )
+    inputs = frame_to_inputs(listed([str(tmp_path / path) for path in photos[:7]]), store.info)
     assert inputs.rows.tolist() == [0, 1, 2, 4, 6]
-    assert (pixels(Store(tmp_path / "new.h5")) == GREYS[inputs.rows]).all()
+    assert (pixels(inputs.samples) == GREYS[inputs.rows]).all()
 
 
 @pytest.mark.parametrize("time_first", [False, True])

@@ -11,14 +11,14 @@ from rnc.store import Store
 def test_a_file_without_targets_keeps_its_rows_and_order(read, houses, tmp_path):
     info = read(houses)[0].info
     (path := tmp_path / "new.csv").write_text("note;CITY;Area\nx;new york;1,5\n\nx;new york;1,5\ny;Bern;\n")
-    inputs = file_to_inputs(path, info, tmp_path / "new.h5")
+    inputs = file_to_inputs(path, info)
     city = info.columns[1].categories.index("new york")
-    np.testing.assert_array_equal(Store(tmp_path / "new.h5").rows, [[1.5, city]] * 2 + [[np.nan] * 2])
+    np.testing.assert_array_equal(inputs.samples, [[1.5, city]] * 2 + [[np.nan] * 2])
     assert inputs.sheet.cells.note.iloc[inputs.rows].tolist() == ["x", "x", "y"]
     assert "new to the model" in inputs.notes[0]
     path.write_text("area\n3\n")
     with pytest.raises(UserError, match=r"new.csv has no column 'city'"):
-        file_to_inputs(path, info, tmp_path / "new.h5")
+        file_to_inputs(path, info)
 
 
 def test_a_frame_is_read_as_its_file_is(read, houses, tmp_path):
@@ -26,9 +26,8 @@ def test_a_frame_is_read_as_its_file_is(read, houses, tmp_path):
     houses.loc[0, ["area", "city"]] = np.nan
     stored, features = read(houses)[0], houses.drop(columns="price")
     arrays_to_store(features, houses.price, tmp_path / "frame.h5")
-    frame_to_inputs(features.iloc[:, ::-1], stored.info, tmp_path / "inputs.h5")
-    for name in ("frame.h5", "inputs.h5"):
-        np.testing.assert_array_equal(Store(tmp_path / name).rows, stored.rows)
+    np.testing.assert_array_equal(Store(tmp_path / "frame.h5").rows, stored.rows)
+    np.testing.assert_array_equal(frame_to_inputs(features.iloc[:, ::-1], stored.info).samples, stored.rows)
     assert Store(tmp_path / "frame.h5").indices("val").tolist() == stored.indices("val").tolist()
 
 
@@ -39,4 +38,4 @@ def test_every_column_of_an_array_is_a_feature(tmp_path):
     assert store.rows.tolist() == X.tolist() and store.labels.tolist() == (X * 2).tolist()
     assert len(store.indices("val")) == 3 * len(set(store.indices("val") // 3)) > 0
     with pytest.raises(UserError, match="X has 1 columns, and the model reads 2"):
-        frame_to_inputs(X[:, :1], store.info, tmp_path / "b.h5")
+        frame_to_inputs(X[:, :1], store.info)
