@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-bad-share", type=float, metavar="SHARE", help="of the files may be unreadable (default: 0.05)")
 
     add = parser.add_argument_group("training (default: chosen from the data)").add_argument
-    add("--encoder", metavar="NAME", help="for images, any timm model with pretrained weights, or small_cnn")
+    add("--encoder", metavar="NAME", help="for images, any timm model with pretrained weights, or fine_cnn")
     add("--epochs", type=int, metavar="N", help="passes over the training rows")
     add("--size", type=int, metavar="N", help="a view's side in pixels, or its length in time steps")
     add("--seed", type=int, metavar="N", help="of the split and the training (default: 0)")

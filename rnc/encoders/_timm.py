@@ -60,7 +60,7 @@ class TimmNetwork(nn.Module):
             raise UserError(
                 f"The pretrained weights of {self.name} could not be fetched from the Hugging Face Hub: "
                 f"{error}\nConnect to it once, after which they are cached under HF_HOME, or choose the "
-                "encoder small_cnn, which starts from random weights."
+                "encoder fine_cnn, which starts from random weights."
             ) from error
         self.model.load_state_dict(pretrained.state_dict())
 

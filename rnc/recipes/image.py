@@ -18,16 +18,16 @@ class _Start(NamedTuple):
 
 
 _LARGEST_SIZE = 1024
-_SMALL = "small_cnn"
-_FROM_RANDOM = {_SMALL: _Start(1e-2, 48, 80_000), "resnet18": _Start(2e-3, 128, 400_000)}
+_SMALL = ("fine_cnn", "small_cnn")
+_FROM_RANDOM = dict.fromkeys(_SMALL, _Start(1e-2, 48, 70_000)) | {"resnet18": _Start(2e-3, 128, 400_000)}
 _PRETRAINED = {"cpu": _Start(1e-3, 96, 12_000), "gpu": _Start(1e-3, 224, 100_000)}
 
 
 def choose(store: Store, request: Request) -> Chosen:
     if request.size and request.size > _LARGEST_SIZE:
         raise UserError(f"size: views have at most {_LARGEST_SIZE} px a side, not {request.size}.")
-    if request.encoder in (None, _SMALL):
-        encoder = request.encoder or (_SMALL if request.budget == "cpu" else "resnet18")
+    if request.encoder in (None, *_SMALL):
+        encoder = request.encoder or ("fine_cnn" if request.budget == "cpu" else "resnet18")
         start, network = _FROM_RANDOM[encoder], f"{encoder} from random weights"
     else:
         name, start = str(request.encoder).removeprefix(TIMM), _PRETRAINED[request.budget]

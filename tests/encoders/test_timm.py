@@ -55,12 +55,12 @@ def test_features_are_timms_own_and_a_saved_model_needs_no_hub(name, store, publ
 
 
 def test_weights_that_cannot_be_fetched_are_never_replaced_by_random_ones(store, publish):
-    with pytest.raises(UserError, match=r"(?s)test_resnet could not be fetched.*small_cnn"):
+    with pytest.raises(UserError, match=r"(?s)test_resnet could not be fetched.*fine_cnn"):
         started(store, encoder="test_resnet")
 
 
 def test_the_default_fetches_nothing(store, publish):
-    assert started(store).spec.encoder == "small_cnn"
+    assert started(store).spec.encoder == "fine_cnn"
     assert started(store, budget="gpu").spec.encoder == "resnet18"
 
 
