@@ -1,4 +1,4 @@
-"""Whether the speed costs accuracy: test errors on the real SkyFinder frames, over the sample profile's seeds.
+"""Whether the speed costs accuracy: test errors on the real SkyFinder frames, over three seeds.
 
     RNC_SAMPLE_DATA=<folder that holds skyfinder/> python -m benchmarks.accuracy
 
