@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from rnc.download.addresses import shown
+
 _INPUTS = ("store", "start", "rate")
 
 
@@ -28,5 +30,12 @@ def lineage(origins: dict[str, dict[str, Any]]) -> dict[str, Any]:
                     "stages": list(dict.fromkeys([*used, name])),
                 }
             )
+        if "options" in settings:
+            settings["options"] = {key: _without_token(value) for key, value in settings["options"].items()}
         stages[name] = origin | {"settings": settings}
     return {"results": results, "stages": stages}
+
+
+def _without_token(value: Any) -> Any:
+    """Results get shared, and an address may be signed."""
+    return shown(value) if isinstance(value, str) and "://" in value else value

@@ -14,7 +14,7 @@ from stages.graph.libraries import PLUMBING
 
 _providers = cache(packages_distributions)
 # These are outside the graph on purpose, and change no result.
-_UNTRACKED = ("mlruns/", "data/downloads/", "outputs/smoke/checkpoints/", "dvc.lock")
+_UNTRACKED = ("mlruns/", "data/downloads/", "dvc.lock")
 
 
 def recording(folder):
@@ -22,12 +22,12 @@ def recording(folder):
     return {"PYTHONPATH": str(Path(__file__).with_name("recorder")), "STAGE_RECORDS": str(folder)}
 
 
-def uncovered(workspace):
+def uncovered(workspace, profile="smoke"):
     """By job, each file or library that its stage used, and that could change without rerunning it."""
     with Repo(workspace.path) as repo:
         declared = {s.cmd.split()[-1]: [p.def_path for p in (*s.deps, *s.outs)] for s in repo.index.stages}
     found = {}
-    for job in (workspace.path / "outputs/smoke/jobs").iterdir():
+    for job in (workspace.path / f"outputs/{profile}/jobs").iterdir():
         record = json.loads(Path(workspace.environment["STAGE_RECORDS"], job.name).read_text())
         name, code = str(job.relative_to(workspace.path)), workspace.json(job)["code"]
         assert "stages/job.py" in record["imports"] and name in record["opened"]
@@ -42,7 +42,7 @@ def uncovered(workspace):
             file
             for file in [*watched, *record["opened"]]
             if file not in code
-            and not file.startswith((*OBSERVERS, *_UNTRACKED))
+            and not file.startswith((*OBSERVERS, *_UNTRACKED, f"outputs/{profile}/checkpoints/"))
             and "__pycache__" not in file
             and not any(Path(file).is_relative_to(path) for path in declared[name])
         }

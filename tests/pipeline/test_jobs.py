@@ -12,6 +12,7 @@ from stages.graph import libraries
 from stages.graph.code import code_checksums
 from stages.graph.files import PARAMS, checked_layout, load_yaml, runs_text
 from stages.graph.slots import slot_environments
+from stages.lineage import lineage
 from stages.plan import jobs
 from tests.pipeline.workspace import ROOT
 
@@ -161,6 +162,18 @@ def test_names_from_data_reach_no_command_line_or_path():
     ]
     assert any("touch" in word for word in words)
     assert [word for word in words if not re.fullmatch(r"[\w.-]+(/[\w-][\w.-]*)*", word)] == []
+
+
+def test_a_dataset_name_that_would_reach_a_command_line_is_refused():
+    with pytest.raises(UserError, match="should match pattern"):
+        layout({"datasets.a; touch b": {"source": "a.csv", "target": "y"}})
+
+
+def test_provenance_shows_an_address_without_its_token():
+    options = {"source": "https://me@example.org/a.zip?token=secret", "target": "Sold?"}
+    origin = {"paths": {"out": "store.h5"}, "settings": {"options": options}}
+    shown = lineage({"prepare": origin})["stages"]["prepare"]["settings"]["options"]
+    assert shown == {"source": "https://example.org/a.zip", "target": "Sold?"}
 
 
 @pytest.mark.parametrize("key", ["run.profile", f"{SKY}.encoder"])

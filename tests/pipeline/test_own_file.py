@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from rnc.store import Store
+from tests.pipeline.coverage import recording, uncovered
 from tests.pipeline.workspace import Workspace, stages_run
 
 pytestmark = pytest.mark.slow
@@ -17,6 +18,7 @@ def test_a_table_reaches_the_report(tmp_path):
     table["price"] = table["size"] + 5 * (table["kind"] == "a")
     table.to_csv(tmp_path / "my sales.csv", sep=";", decimal=",", index=False)
     workspace = Workspace(tmp_path / "project")
+    workspace.environment |= recording(tmp_path)
     settings = (
         "datasets.sales.source='../my sales.csv' datasets.sales.target=price run.seeds=[0] "
         "run.setups.sales.studies.controls=[median] run.setups.sales.searched=false "
@@ -27,6 +29,7 @@ def test_a_table_reaches_the_report(tmp_path):
         workspace.results("own").query("dataset == 'sales' and metric == 'mae'").set_index("method").value
     )
     assert max(errors["l1"], errors["rnc(l1)"]) < errors["median"] / 2
+    assert uncovered(workspace, "own") == {}
 
 
 def test_an_edit_of_a_file_that_the_csv_names_is_noticed(tmp_path):
