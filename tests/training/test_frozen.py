@@ -33,6 +33,13 @@ def test_the_encoder_stays_frozen(fitted):
     torch.testing.assert_close(model.encoder.state_dict(), start.encoder.state_dict(), rtol=0, atol=0)
 
 
+def test_other_heads_change_no_bit_of_a_head(fitted):
+    store, start, among, _ = fitted
+    alone, _ = fit_heads(heads_run("l1", "mse"), store, curves=no_curves, **QUIET | {"start": start})
+    for name, head in alone.heads.items():
+        torch.testing.assert_close(among.heads[name].state_dict(), head.state_dict(), rtol=0, atol=0)
+
+
 def test_a_saved_model_predicts_the_same(fitted, tmp_path):
     store, _, model, _ = fitted
     model.save(tmp_path / "model")
