@@ -22,8 +22,8 @@ def configuration(name: str, where: str = "encoder") -> PretrainedCfg:
     return found
 
 
-def check_size(name: str, size: int) -> None:
-    """Raise a UserError unless the model exists and runs on images of this side. Nothing is downloaded."""
+def tried_network(name: str, size: int) -> nn.Module:
+    """The model with random weights. Raises UserError unless it exists and runs on images of this side."""
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         network = TimmNetwork(name).eval()
         try:
@@ -33,6 +33,7 @@ def check_size(name: str, size: int) -> None:
             raise UserError(
                 f"{name} does not take images of {size} px ({error}). Set the size to {usual}."
             ) from None
+    return network
 
 
 class TimmNetwork(nn.Module):

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from torch import nn
+
 from rnc.augment.settings import ViewSettings
-from rnc.encoders._timm import check_size
+from rnc.encoders._timm import tried_network
 from rnc.encoders.settings import TIMM
 from rnc.errors import UserError
 from rnc.recipes._convolutional import recipe_for
@@ -21,6 +23,8 @@ _LARGEST_SIZE = 1024
 _SMALL = ("fine_cnn", "small_cnn")
 _FROM_RANDOM = dict.fromkeys(_SMALL, _Start(1e-2, 48, 70_000)) | {"resnet18": _Start(2e-3, 128, 400_000)}
 _PRETRAINED = {"cpu": _Start(1e-3, 96, 12_000), "gpu": _Start(1e-3, 224, 100_000)}
+# As is usual for transformers, which a higher rate makes forget what they know.
+_RATE_WITHOUT_BATCH_NORM = 1e-4
 
 
 def choose(store: Store, request: Request) -> Chosen:
@@ -31,7 +35,9 @@ def choose(store: Store, request: Request) -> Chosen:
         start, network = _FROM_RANDOM[encoder], f"{encoder} from random weights"
     else:
         name, start = str(request.encoder).removeprefix(TIMM), _PRETRAINED[request.budget]
-        check_size(name, request.size or start.size)
+        layers = tried_network(name, request.size or start.size).modules()
+        if not any(isinstance(layer, nn.BatchNorm2d) for layer in layers):
+            start = start._replace(rate=_RATE_WITHOUT_BATCH_NORM)
         encoder, network = TIMM + name, f"{name} from its pretrained weights on the Hugging Face Hub"
     # Flips and colour changes would contradict many labels. Even crops harm some, as with a fixed camera.
     crops = ViewSettings(

@@ -7,9 +7,9 @@ from rnc.recipes.settings import Chosen, Request
 from rnc.settings import check_name
 from rnc.store import Store
 
-_RATES = {"small_cnn1d": 1e-2, "resnet1d": 2e-3}
+_RATES = {"placed_cnn1d": 1e-2, "small_cnn1d": 1e-2, "resnet1d": 2e-3}
 # The encoder, and the time steps that a run is shown in all.
-_BUDGETS = {"cpu": ("small_cnn1d", 3e7), "gpu": ("resnet1d", 5e8)}
+_BUDGETS = {"cpu": ("placed_cnn1d", 3e7), "gpu": ("resnet1d", 5e8)}
 _CROP_SHARE = 0.9
 # A shorter window costs a step about as much.
 _SHORT_WINDOW = 512

@@ -59,6 +59,10 @@ def test_weights_that_cannot_be_fetched_are_never_replaced_by_random_ones(store,
         started(store, encoder="test_resnet")
 
 
+def test_a_transformer_is_tuned_more_gently_than_a_resnet(store):
+    assert choose(store, encoder="test_vit").rate < choose(store, encoder="test_resnet").rate
+
+
 def test_the_default_fetches_nothing(store, publish):
     assert started(store).spec.encoder == "fine_cnn"
     assert started(store, budget="gpu").spec.encoder == "resnet18"

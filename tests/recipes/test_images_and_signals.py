@@ -35,6 +35,16 @@ def colour_at_the_edge(share, rng):
     return cv2.imencode(".png", pixels)[1].tobytes()
 
 
+def peak(share, rng):
+    """It stays further from the ends than the network's layers reach."""
+    steps = np.arange(600)
+    return (
+        (3 * np.exp(-(((steps - 200 - 200 * share) / 5) ** 2)) + rng.normal(0, 0.1, 600))
+        .astype("<f4")
+        .tobytes()
+    )
+
+
 def level_at_the_start(share, rng):
     return np.r_[np.full(3, 6 * share - 3), rng.normal(size=61)].astype("<f4").tobytes()
 
@@ -53,6 +63,12 @@ def test_validation_drops_crops_that_cut_the_label_off(tmp_path):
     kept, error = fitted(store, epochs=30)
     assert kept.endswith("on whole windows")
     assert error < 12
+
+
+@pytest.mark.slow
+def test_the_place_of_a_peak_is_learned(tmp_path):
+    store = store_of(tmp_path / "s.h5", peak, modality="signal", signal_shape=(1, 600))
+    assert fitted(store, epochs=40, size=600)[1] < 10
 
 
 @pytest.mark.slow
