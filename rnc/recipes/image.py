@@ -21,7 +21,7 @@ class _Start(NamedTuple):
 
 _LARGEST_SIZE = 1024
 _SMALL = ("fine_cnn", "small_cnn")
-_FROM_RANDOM = dict.fromkeys(_SMALL, _Start(1e-2, 48, 70_000)) | {"resnet18": _Start(2e-3, 128, 400_000)}
+_FROM_RANDOM = dict.fromkeys(_SMALL, _Start(1e-2, 48, 50_000)) | {"resnet18": _Start(2e-3, 128, 400_000)}
 _PRETRAINED = {"cpu": _Start(1e-3, 96, 12_000), "gpu": _Start(1e-3, 224, 100_000)}
 # As is usual for transformers, which a higher rate makes forget what they know.
 _RATE_WITHOUT_BATCH_NORM = 1e-4
