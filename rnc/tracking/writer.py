@@ -4,6 +4,7 @@ It also sends what earlier stages could not, which closes the runs that they lef
 JOURNAL is the file that holds the same events. It is removed once they are written.
 """
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
@@ -58,4 +59,7 @@ if __name__ == "__main__":
     try:
         main(*(Path(argument).resolve() for argument in sys.argv[1:]))
     except Exception as error:
-        sys.exit(f"MLflow could not record this stage: {error}")
+        store = (
+            "MLFLOW_TRACKING_URI" if os.environ.get("MLFLOW_TRACKING_URI") else Path(sys.argv[1], "mlflow.db")
+        )
+        sys.exit(f"MLflow could not record this stage in {store}: {error}")

@@ -8,9 +8,10 @@ from rnc.model import Model
 from rnc.settings import module_names
 from rnc.training import search as searching
 from rnc.training.encoder import train_encoder
+from rnc.training.frozen import fit_heads
 from rnc.training.settings import Search
 from tests.stores import signal_store
-from tests.training.runs import QUIET, run
+from tests.training.runs import QUIET, heads_run, no_curves, run
 
 WITH_HEAD = ("supervised", "lds_fds", "ranksim", "ordinal_entropy")
 
@@ -57,6 +58,22 @@ def test_every_objective_ends_as_if_unbroken(name, store, tmp_path, capsys):
     assert "continuing after epoch 2 of 4" in capsys.readouterr().err
     assert_same(train(settings, store, tmp_path), unbroken)
     assert "continuing after epoch 4 of 4" in capsys.readouterr().err
+
+
+def test_heads_end_as_if_unbroken(store, tmp_path, capsys):
+    settings = heads_run("l1", "corn")
+
+    def stop(values, epoch):
+        if "corn/val_error" in values and epoch == 19:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_heads(settings, store, curves=stop, checkpoints=tmp_path, **QUIET)
+    model, choices = fit_heads(settings, store, curves=no_curves, checkpoints=tmp_path, **QUIET)
+    assert "corn head: continuing after epoch 18 of 20" in capsys.readouterr().err
+    unbroken, its_choices = fit_heads(settings, store, curves=no_curves, **QUIET)
+    assert choices == its_choices
+    torch.testing.assert_close(model.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
 
 def test_the_best_epoch_from_before_the_interruption_is_kept(store, tmp_path):

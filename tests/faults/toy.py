@@ -84,5 +84,5 @@ def statuses(folder):
 
 
 def curve(folder, key="loss", run="%"):
-    query = "select step, value from metrics join runs using (run_uuid) where key = ? and name like ?"
+    query = "select step, value from metrics where key = ? and run_uuid like ?"
     return sorted(logged(folder, query, key, run))

@@ -2,9 +2,9 @@
 
 TRIPWIRE is [job file, event, pattern, count, marker]. At the count-th such event the stage writes its process
 id to the marker, and waits for as long as that exists. An event is a training "step" or one of Python's audit
-events, whose arguments must match the pattern.
+events, or several joined by "|". Its arguments must match the pattern.
 
-ATTEMPTS is a file. Each use of the network is noted there and refused.
+ATTEMPTS is a file. Each use of the network is noted there and refused, except for the test's OWN_PORT.
 """
 
 import json
@@ -22,7 +22,7 @@ def set_tripwire(job, wanted, pattern, count, marker):
 
     def pause(event, arguments):
         nonlocal count
-        if event == wanted and re.search(pattern, str(arguments)) and (count := count - 1) == 0:
+        if event in wanted.split("|") and re.search(pattern, str(arguments)) and (count := count - 1) == 0:
             Path(marker).symlink_to(str(os.getpid()))
             while Path(marker).is_symlink():
                 time.sleep(0.02)
@@ -40,6 +40,9 @@ def set_tripwire(job, wanted, pattern, count, marker):
 
 
 def refuse_the_network(event, arguments):
+    own = ("127.0.0.1", int(os.environ.get("OWN_PORT", -1))) if event.startswith("socket.") else None
+    if own and own in (arguments[:2], arguments[-1:] and arguments[-1]):
+        return
     sends = event in ("socket.connect", "socket.sendto", "socket.sendmsg")
     if (
         (sends and arguments[0].family != socket.AF_UNIX)

@@ -1,0 +1,1 @@
+from tests.download.loopback import server as server
