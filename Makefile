@@ -24,8 +24,9 @@ profile: $(INSTALLED)
 preview: profile
 	@$(BIN)python -m stages.preview
 
-# One worker and no job runner: 430 MB instead of 2.5 GB.
+# The writer closes what a power cut left open. One worker and no job runner: 430 MB instead of 2.5 GB.
 ui: $(INSTALLED)
+	@MLFLOW_TRACKING_URI= $(BIN)python -m rnc.tracking.writer . < /dev/null
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false $(BIN)mlflow ui --workers 1 --backend-store-uri sqlite:///mlflow.db
 
 # It needs no .venv.

@@ -1,14 +1,19 @@
 """Copying a folder with rsync, over ssh when it is on another machine."""
 
+import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from filelock import FileLock
+
 from rnc.errors import UserError
+from rnc.parent import end_with_parent
 
 # Neither the user nor the host may begin with a dash, or ssh would take it for an option.
 _REMOTE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]*:(?![:-]|//)[\w./~+ -]+")
@@ -46,27 +51,38 @@ def sync(
         if not shutil.which(program):
             raise UserError(f"Fetching {source} needs {program}. Install it with your package manager.")
     folder.mkdir(parents=True, exist_ok=True)
+    # A killed rsync leaves its unfinished file under a random name, so those have a folder of their own.
+    drafts = folder.absolute().with_name(f".{folder.name}.partial")
     command = [
         "rsync",
         *("--recursive", "--times", "--copy-links", "--prune-empty-dirs", "--verbose"),
-        *("--partial-dir=.partial", "--timeout=300", "--chmod=u+rwX"),
+        *("--partial-dir=.partial", f"--temp-dir={drafts}", "--timeout=300", "--chmod=u+rwX"),
         *(f"--exclude={pattern}" for pattern in exclude),
         f"--rsh={_SSH} -i key" if key else f"--rsh={_SSH}",
         "--",
         f"{source.rstrip('/') if remote else Path(source).absolute()}/",
         str(folder.absolute()),
     ]
-    with tempfile.TemporaryDirectory() as scratch:
+    with FileLock(drafts.with_suffix(".lock")), tempfile.TemporaryDirectory() as scratch:
+        shutil.rmtree(drafts, ignore_errors=True)
+        drafts.mkdir(exist_ok=True)
         if key:
             # ssh sees only this link, so the key's path needs no quoting and reaches no message or log.
             Path(scratch, "key").symlink_to(key.absolute())
         _run(command, scratch, source, pauses)
+        shutil.rmtree(drafts, ignore_errors=True)
 
 
 def _run(command: list[str], cwd: str, source: str, pauses: Sequence[float]) -> None:
     for pause in (*pauses, None):
         result = subprocess.run(
-            command, cwd=cwd, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
+            command,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            preexec_fn=partial(end_with_parent, os.getpid()),
         )
         if result.returncode == 0:
             return

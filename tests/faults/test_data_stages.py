@@ -1,15 +1,20 @@
 import json
+import random
+import shutil
 import signal
+import sys
 from dataclasses import asdict
 
 import pytest
 
 from rnc.datasets.mpiifacegaze import miniature as faces
 from rnc.datasets.skyfinder import miniature as skies
+from rnc.download.rsync import sync
 from stages.job import Job, write_json
 from tests.distributed.loopback import environment
+from tests.download.local_ssh import install_ssh
 from tests.download.loopback import serve_folder
-from tests.faults.processes import MARKS, fill_disk, finished, leftovers, paused
+from tests.faults.processes import MARKS, Running, fill_disk, finished, leftovers, paused, wait_for
 from tests.faults.toy import COMMAND
 
 pytestmark = MARKS
@@ -59,6 +64,26 @@ def test_a_download_goes_on_from_its_last_byte(fault, server, tmp_path):
         "1093.zip"
     ]
     assert not leftovers(tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("rsync"), reason="needs rsync")
+def test_a_killed_rsync_leaves_no_draft_behind(tmp_path, monkeypatch):
+    (source := tmp_path / "source").mkdir()
+    (source / "a.edf").write_bytes(data := random.Random(0).randbytes(2_000_000))
+    # The first connection goes silent within the file.
+    stall = 'sh -c "$*" | { dd bs=1 count=200000; sleep 600; }'
+    install_ssh(tmp_path, monkeypatch, f'mkdir "{tmp_path}/once" 2>/dev/null && {stall}')
+    address, downloads = f"host.invalid:{source}", tmp_path / "downloads"
+    program = f"from rnc.download.rsync import Path, sync; sync({address!r}, Path('downloads/copy'))"
+    running = Running([sys.executable, "-c", program], tmp_path, environment())
+    try:
+        wait_for(lambda: list(downloads.rglob("*a.edf*")))
+    finally:
+        running.signal_group(signal.SIGKILL)
+        running.finish()
+    assert not (downloads / "copy/a.edf").exists()
+    sync(address, downloads / "copy")
+    assert [file.read_bytes() for file in downloads.rglob("*a.edf*")] == [data]
 
 
 def write_prepare_job(folder, source):

@@ -10,6 +10,7 @@ ATTEMPTS is a file. Each use of the network is noted there and refused, except f
 import json
 import os
 import re
+import signal
 import socket
 import sys
 import time
@@ -28,6 +29,8 @@ def set_tripwire(job, wanted, pattern, count, marker):
                 time.sleep(0.02)
 
     sys.addaudithook(pause)
+    # Tests that run in the background would pass on their deafness to Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if wanted == "step":
         from tqdm import tqdm
 
