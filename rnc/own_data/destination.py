@@ -46,7 +46,7 @@ class Destination:
         if not path.is_dir():
             raise UserError(f"{name} is a file. Name a new folder for the model.")
         if path == Path.cwd() or path.is_mount():
-            raise UserError(f"A model is a folder of its own. Name one within {name}: {name / 'model'}.")
+            raise UserError(f"A model is a folder of its own. Name a new one, such as {name / 'model'}.")
         if not any(path.iterdir()):
             return
         if not _is_model(path):

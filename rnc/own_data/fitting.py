@@ -10,6 +10,7 @@ from rnc.datasets.table.scratch import scratch_store
 from rnc.datasets.table.settings import Roles
 from rnc.datasets.table.stores import file_to_store
 from rnc.device import choose_device
+from rnc.encoders.settings import TIMM
 from rnc.errors import UserError
 from rnc.evaluation.calibration import calibrate
 from rnc.model import Model
@@ -19,6 +20,7 @@ from rnc.own_data.predictor import Predictor
 from rnc.recipes.base import choose, train
 from rnc.recipes.settings import Request
 from rnc.report.figures.predictions import predicted_against_true
+from rnc.settings import module_names
 from rnc.store import Store
 from rnc.subset import Subset
 
@@ -27,7 +29,7 @@ def fit_file(
     data: Path, roles: Roles, wishes: Mapping[str, Any], destination: Destination, *, compare: bool
 ) -> None:
     """`wishes` are a recipe's. Whatever can be refused is refused before training."""
-    Request.parse(wishes)
+    _check(Request.parse(wishes), roles)
     store, read = scratch_store(lambda path: file_to_store(data, roles, path))
     print(*(account := read.lines()), sep="\n", flush=True)
     test = Subset(store, store.indices("test"))
@@ -46,6 +48,14 @@ def fit_file(
     print("", *outcome, f"The model is in {destination.name}.", sep="\n")
     if len(test):
         print(f"Predicted against true: {destination.name / PLOT}")
+
+
+def _check(request: Request, roles: Roles) -> None:
+    """Before the files are read, which may take many minutes."""
+    if roles.input and request.encoder and request.encoder not in module_names("rnc.encoders"):
+        from rnc.encoders._timm import configuration  # Slow to import.
+
+        configuration(request.encoder.removeprefix(TIMM))
 
 
 def _fit(

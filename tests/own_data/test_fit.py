@@ -98,6 +98,13 @@ def test_a_recording_gets_one_prediction_from_all_of_its_windows(tmp_path):
     assert first != second and both == pytest.approx((first + second) / 2, rel=1e-5)
 
 
+def test_real_eeg_recordings_are_enough_to_fit_and_predict(sample_data, tmp_path):
+    data = sample_data / "eeg/labels.csv"
+    rnc("fit", data, "--target", "age", "--input", "file", "--out", tmp_path, "--epochs", 1, "--window", 256)
+    output = predicted(tmp_path, data)
+    assert len(output) == 8 and output.prediction.between(0, 60).all()
+
+
 def test_a_model_is_replaced_only_when_asked(fitted, tmp_path):
     before = contents(shutil.copytree(fitted.model, tmp_path / "model"))
     # The data is not even read.
@@ -141,6 +148,9 @@ def test_two_runs_with_one_destination_both_keep_their_model(fitted, tmp_path):
     ("options", "message"),
     [
         (["--epochs", 0], "epochs"),
+        (["--val-share", 0], "val_share"),
+        (["--window", 5], "for recordings"),
+        (["--input", "district", "--encoder", "resnet19"], "Did you mean 'resnet18'"),
         (["--encoder", "resnet18"], "resnet18.* takes images"),
         (["--compare", "--test-share", 0], "needs held-out rows"),
     ],

@@ -22,7 +22,8 @@ from rnc.prepare.reading import Reading
 from rnc.store import SPLITS, StoreInfo
 from rnc.text import markdown_text
 
-MIN_ROWS = 10
+# One recording holds many samples, so files need only one for each split.
+MIN_ROWS, MIN_FILES = 10, 3
 _DESCRIBE = {"image": images.describe, "edf": signals.describe_edf, "npy": signals.describe_arrays}
 _FILES_TO_DESCRIBE = 256
 _NOTABLY_FEWER = 0.99
@@ -44,9 +45,9 @@ def read_file(path: Path, roles: Roles, name: str) -> tuple[Reading, Account]:
         account.leave_out(sheet.cells.index[-1:], "a summary of the other rows")
         sheet = sheet.only(np.arange(len(sheet)) < len(sheet) - 1)
     sheet, labels = _labelled(sheet, roles, account)
-    if len(sheet) < MIN_ROWS:
+    if len(sheet) < (fewest := MIN_FILES if roles.input else MIN_ROWS):
         raise UserError(
-            f"{sheet.name} has {len(sheet)} rows with a target, and at least {MIN_ROWS} are needed."
+            f"{sheet.name} has {len(sheet)} rows with a target, and at least {fewest} are needed."
         )
     for target, values in zip(roles.target, labels.T, strict=True):
         if not np.ptp(values):

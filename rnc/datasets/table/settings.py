@@ -57,7 +57,7 @@ class Roles(Spelling):
     split: str | None = None
     # Rows with one value in this column stay in one split.
     group: str | None = None
-    val_share: Share = 0.15
+    val_share: Annotated[Share, Field(gt=0)] = 0.15
     test_share: Share = 0.15
     seed: NonNegativeInt = 0
 
@@ -75,6 +75,8 @@ class Roles(Spelling):
             raise ValueError("val_share and test_share must leave rows to train on")
         if self.input and (self.features or self.categorical):
             raise ValueError("give either input or features and categorical: a model reads files or columns")
+        if not self.input and (self.channels or self.window):
+            raise ValueError("channels and window are for recordings: name their column in input")
         return self
 
 
@@ -87,8 +89,8 @@ class Settings(Roles, DatasetSettings):
     def _check_block(self) -> Self:
         if is_address(self.source):
             raise ValueError("source must be a local CSV or TSV file: download it first")
-        if not self.val_share or not self.test_share:
-            raise ValueError("the studies need a val_share and a test_share above 0")
+        if not self.test_share:
+            raise ValueError("the studies need a test_share above 0")
         return self
 
     def below(self, root: Path) -> Self:
