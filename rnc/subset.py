@@ -41,6 +41,8 @@ class Selection(Settings):
             indices = indices[~self.is_held_out(store.labels[indices])]
         if not len(indices):
             raise UserError(f"{store.info.dataset} has no {split} samples with {self}.")
+        if split == "train" and self.held_out:
+            self._check_testable(store)
         if split == "train" and self.train_size:
             if self.train_size > len(indices):
                 raise UserError(
@@ -49,6 +51,17 @@ class Selection(Settings):
             place = np.random.default_rng(_SUBSET_SEED).permutation(len(store))[indices]
             indices = np.sort(indices[np.argsort(place)[: self.train_size]])
         return Subset(store, indices)
+
+    def _check_testable(self, store: Store) -> None:
+        """So that ranges that could not be scored are refused before anything is trained on them."""
+        if len(store.indices("test")):
+            labels = self.subset(store, "test").labels
+            if (unseen := self.is_held_out(labels)).all() or not unseen.any():
+                share, first = "all" if unseen.any() else "none", labels[:, 0]
+                raise UserError(
+                    f"held_out {self.held_out} covers {share} of the test labels of {store.info.dataset}, "
+                    f"which run from {first.min():g} to {first.max():g}. Change the ranges."
+                )
 
 
 @dataclass(frozen=True)

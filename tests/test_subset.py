@@ -36,6 +36,7 @@ def test_groups_apply_to_every_split(store):
         ({"groups": {"camera": ["c1", "c9"]}}, "c9"),
         ({"groups": {"lens": ["1"]}}, "no group 'lens'"),
         ({"held_out": [(0, 40)]}, "no train samples"),
+        ({"held_out": [(50, 60)]}, "covers none of the test labels"),
     ],
 )
 def test_a_selection_that_cannot_be_met_is_refused(store, selection, message):

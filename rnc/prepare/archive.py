@@ -57,7 +57,7 @@ def _archived(path: Path) -> Iterator[tuple[str, Member]]:
             name = name.replace("\\", "/").removeprefix("./")
             if not is_clutter(name):
                 yield name, member
-    except (zipfile.BadZipFile, tarfile.TarError, OSError) as error:
+    except (zipfile.BadZipFile, tarfile.TarError, OSError, ValueError, NotImplementedError) as error:
         raise UserError(
             f"{path} is not a whole zip or uncompressed tar ({error}). "
             "Fetch it again, or unpack it and use the folder as the source."
@@ -75,3 +75,8 @@ def _tarred(path: Path) -> Iterator[tuple[str, Member]]:
             archive.members.clear()  # type: ignore[attr-defined]  # Or it keeps every header.
             if entry.isfile():
                 yield entry.name, Member(path, (entry.offset_data, entry.size))
+        # tarfile takes a damaged header for the end, which would hide every file after it.
+        with path.open("rb") as file:
+            file.seek(archive.offset)
+            if any(file.read(tarfile.BLOCKSIZE)):
+                raise tarfile.ReadError(f"the header at byte {archive.offset:,} is damaged")

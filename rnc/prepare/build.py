@@ -54,7 +54,9 @@ def fill_store(
     tally, name, jobs = Tally(reading.info, list(reading.left_out)), reading.info.dataset, len(reading.jobs)
     with (
         closing(outcomes(reading, workers)) as results,
-        tqdm(results, name, jobs, unit="file", delay=2, leave=False, disable=bars_hidden()) as progress,
+        tqdm(
+            results, name, jobs, unit=reading.job_name, delay=2, leave=False, disable=bars_hidden()
+        ) as progress,
     ):
 
         def samples() -> Iterator[Sample]:
@@ -92,6 +94,11 @@ def _checked(results: Iterable[Outcome], jobs: int, tally: Tally, max_bad_share:
 def _examples(left_out: list[LeftOut]) -> str:
     first = {left.reason: left for left in reversed(left_out)}
     return "\n".join(
-        f"  {count:,} {reason}, such as {first[reason].id!r} {first[reason].detail}".rstrip()
+        f"  {count:,} {reason}, such as {_named(first[reason].id)} {first[reason].detail}".rstrip()
         for reason, count in Counter(left.reason for left in left_out).most_common()
     )
+
+
+def _named(sample: str) -> str:
+    """The samples of a user's own file go by their rows."""
+    return f"row {sample}," if sample.isdigit() else repr(sample)

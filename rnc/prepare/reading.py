@@ -48,6 +48,8 @@ class Reading:
     jobs_per_task: int = 64
     # The most that one worker takes on the real distribution. It bounds the number of workers.
     worker_megabytes: int = 120
+    # What the progress bar calls a job.
+    job_name: str = "file"
     # Writes extra files into the card's folder, and returns Markdown for the card.
     describe: Callable[[Sequence[Note], Path], str] | None = None
 

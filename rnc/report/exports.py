@@ -41,7 +41,7 @@ def metrics_json(results: Results) -> str:
         arms = [Arm("heads", dataset, method) for method in results.methods("heads", dataset)]
         # Without the heads study, others hold the same two main models.
         arms = arms or [Arm(s, dataset, m) for s in ("ablation", "controls", "methods") for m in (L1, RNC)]
-        errors = {_key(arm.method): round(score.mean, 5) for arm in arms if (score := results.score(arm))}
+        errors = {_key(arm.method): _rounded(score.mean) for arm in arms if (score := results.score(arm))}
         # In the key, the mark survives `dvc metrics diff`, which hides values that did not change.
         name = f"{dataset} ({GENERATED})" if results.info[dataset].generated else dataset
         if errors:
@@ -66,3 +66,7 @@ def about(results: Results) -> str:
 def _key(name: str) -> str:
     # DVC joins nested keys with dots.
     return name.replace(".", "_")
+
+
+def _rounded(error: float) -> float:
+    return round(error, 5) if error >= 0.01 else float(f"{error:.4g}")

@@ -94,3 +94,16 @@ def test_a_compressed_tar_asks_to_be_unpacked(tmp_path):
     path = shutil.make_archive(tmp_path / "packed", "gztar", pack(tmp_path, "folder", CONTENT))
     with pytest.raises(UserError, match="unpack it"):
         Files(path)
+
+
+def test_damage_inside_a_listing_names_the_archive(tmp_path):
+    with zipfile.ZipFile(zipped := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("é.jpg", b"x")
+    zipped.write_bytes(zipped.read_bytes().replace("é".encode(), b"\xff\xff"))
+    with tarfile.open(tarred := tmp_path / "a.tar", "w") as archive:
+        for name in ("first", "second"):
+            archive.addfile(tarfile.TarInfo(name))
+    tarred.write_bytes(tarred.read_bytes().replace(b"second", b"SECOND"))
+    for path in (zipped, tarred):
+        with pytest.raises(UserError, match=f"{path.name} is not a whole"):
+            Files(path)

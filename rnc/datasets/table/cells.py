@@ -139,8 +139,11 @@ def dates(sheet: Sheet, column: str, day_first: bool | None) -> np.ndarray:
 def categories(cells: pd.Series) -> pd.Categorical:
     """Each cell in the one spelling that stands for all of its own: "Red " is "red", and "07.0" is "7"."""
     codes, distinct = pd.factorize(cells.mask(is_empty(cells)))
-    spelled = [_one_spelling(folded(str(text))) for text in distinct.tolist()]
-    merged, names = pd.factorize(np.array(spelled, object))
+    spelled = np.array(texts := pd.Series(distinct).astype("str"), object)
+    # Most ids need no change, and there may be millions.
+    odd = ~_match(texts, "[1-9][0-9]*")
+    spelled[odd] = [_one_spelling(folded(text)) for text in spelled[odd]]
+    merged, names = pd.factorize(spelled)
     return pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
 
 

@@ -41,7 +41,7 @@ def table_reading(info: StoreInfo, rows: Rows, values: np.ndarray, account: Acco
         Job(str(start), kept[start : start + _ROWS_PER_JOB]) for start in range(0, len(kept), _ROWS_PER_JOB)
     ]
     # One task, since sending rows to a worker costs more than converting them.
-    return Reading(info, jobs, convert, account.left_out, jobs_per_task=len(jobs) + 1)
+    return Reading(info, jobs, convert, account.left_out, jobs_per_task=len(jobs) + 1, job_name="block")
 
 
 def files_reading(
