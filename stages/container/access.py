@@ -56,8 +56,7 @@ class Access:
             self.mounts.follow_links(path)
         if job.stage in TRACKED:
             self._tracking()
-        encoder = job.settings.get("run", {}).get("task", {}).get("encoder", "")
-        if encoder.startswith(TIMM) and "start" not in job.paths:
+        if _starts_pretrained(job):
             self._pretrained_weights()
 
     def connect(self) -> None:
@@ -68,6 +67,7 @@ class Access:
         settings = dataset_settings(job)
         places = checked_places(settings).values()
         self.mounts.read_only(*(workspace() / Path(p).expanduser() for p in places if not is_address(p)))
+        self.mounts.read_only(*settings.named_files(workspace()))
         if job.stage == "prepare":
             self._pass(_PASSWORD)
             # It downloads again what has been deleted since.
@@ -118,3 +118,11 @@ class Access:
                 path = os.path.expanduser(value)  # noqa: PTH111
                 if os.path.exists(path) and not Path(path).is_dir():  # noqa: PTH110
                     self.mounts.read_only(Path(path))
+
+
+def _starts_pretrained(job: Job) -> bool:
+    # A default recipe takes timm's names with or without the prefix, and has one encoder that is not timm's.
+    if job.stage == "recipe":
+        return job.settings["request"]["encoder"] not in (None, "small_cnn")
+    encoder = job.settings.get("run", {}).get("task", {}).get("encoder", "")
+    return encoder.startswith(TIMM) and "start" not in job.paths

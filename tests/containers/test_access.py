@@ -54,6 +54,8 @@ def test_pretrained_weights_need_the_network_and_their_cache(tmp_path, monkeypat
     assert access.network
     assert access.mounts.can_write(tmp_path / "home/.cache/huggingface/hub")
     assert not Access(training_job("timm/resnet18", start="model")).network
+    for encoder, fetched in [(None, False), ("small_cnn", False), ("resnet18", True)]:
+        assert Access(Job("recipe", "own", "", {"request": {"encoder": encoder}}, {}, {})).network == fetched
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert not Access(training_job("timm/resnet18")).network
 

@@ -10,8 +10,10 @@ import time
 from contextlib import closing
 
 import pytest
+from PIL import Image
 
 from rnc.datasets.skyfinder.miniature import generate
+from rnc.store import Store
 from stages.container.engine import Engine
 from tests.pipeline.compare import differences
 from tests.pipeline.workspace import Workspace, stages_run
@@ -22,7 +24,7 @@ pytestmark = pytest.mark.skipif(
 
 SLICE = "run.datasets=[skyfinder] run.studies=[heads] run.setups.skyfinder.studies.heads=[l1]"
 PRETRAIN = "pretrain@smoke-skyfinder-rnc-seed0"
-# Put before a stage's code, it reports what that stage can do.
+# Added to a stage's code, it reports what that stage can do.
 PROBE = """
 import json, os, pathlib, socket
 
@@ -38,6 +40,11 @@ def contained(path):
     workspace = Workspace(path)
     workspace.environment["RNC_ENGINE"] = Engine.chosen().name
     return workspace
+
+
+def probe(workspace, *paths):
+    with (workspace.path / "stages/prepare.py").open("a") as code:
+        code.write(PROBE.format(paths=list(map(str, paths))))
 
 
 def origins(workspace):
@@ -67,8 +74,7 @@ def test_a_local_source_is_read_only_and_its_stages_have_no_network(tmp_path):
     source.mkdir()
     generate(source, 150, seed=0)
     (tmp_path / "unrelated").touch()
-    with (workspace.path / "stages/prepare.py").open("a") as code:
-        code.write(PROBE.format(paths=[str(source), str(tmp_path / "unrelated")]))
+    probe(workspace, source, tmp_path / "unrelated")
     workspace.make("profile", "PROFILE=sample", f"SET=datasets.skyfinder.source='../{source.name}'")
     workspace.run("dvc", "repro", "prepare")
     assert (workspace.path / "data/sample/skyfinder/store.h5").exists()
@@ -77,6 +83,23 @@ def test_a_local_source_is_read_only_and_its_stages_have_no_network(tmp_path):
         "shared_memory": os.statvfs("/dev/shm").f_blocks,
         "paths": [[True, False], [False, False]],
     }
+
+
+@pytest.mark.parametrize("count", [20, 100], ids=["file by file", "by their folder"])
+def test_the_files_that_a_csv_names_are_read_only_wherever_they_lie(count, tmp_path):
+    workspace, photos = contained(tmp_path / "project"), tmp_path / "another disk" / "Photos"
+    photos.mkdir(parents=True)
+    for n in range(count):
+        Image.new("L", (8, 8), n).save(photos / f"{n}.png")
+    (tmp_path / "unrelated").touch()
+    rows = "".join(f"..\\another disk\\photos\\{n}.PNG,{n}\n" for n in range(count))
+    (table := workspace.path / "photos.csv").write_text("file,level\n" + rows)
+    probe(workspace, table, photos / "0.png", tmp_path / "unrelated")
+    block = "{source: photos.csv, target: level, input: file}"
+    workspace.make("profile", "PROFILE=own", f"SET=datasets.photos='{block}' run.studies=[corruption]")
+    workspace.run("dvc", "repro", "prepare_private")
+    assert len(Store(workspace.path / "data/own/photos/store.h5")) == count
+    assert workspace.json("probe.json")["paths"] == [[True, False], [True, False], [False, False]]
 
 
 def test_an_experiment_in_a_copy_trains_under_torchrun(tmp_path):
