@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -63,6 +64,23 @@ def test_the_wheel_writes_the_projects_own_files_and_dvc_runs_them(source, insta
     run(installed, study, "dvc", "repro", "prepare@smoke-skyfinder")
     assert (study / "data/smoke/skyfinder/store.h5").exists()
     assert not (study / ".venv").exists()
+
+
+@pytest.mark.slow
+def test_the_wheel_fits_without_the_pipelines_libraries_and_says_how_to_add_them(installed, tmp_path):
+    (tmp_path / "rows.csv").write_text(
+        "x,y\n" + "".join(f"{n % 37 / 3},{n % 37 + n / 99}\n" for n in range(99))
+    )
+    program = """
+import sys
+sys.modules.update(dict.fromkeys(["dvc", "mlflow", "mne", "ruamel", "requests", "skimage"]))
+from rnc.cli.main import main
+main("fit rows.csv --target y --out model --epochs 2".split())
+main("init study".split())
+"""
+    output = run(installed, tmp_path, "python", "-c", program)
+    assert (tmp_path / "model/weights.safetensors").exists()
+    assert re.search(r"pip install 'rank-n-contrast\[pipeline\] @ file:///.*\.whl'", output)
 
 
 def test_every_imported_library_is_declared():

@@ -6,8 +6,11 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from PIL import Image
@@ -83,6 +86,21 @@ def test_a_local_source_is_read_only_and_its_stages_have_no_network(tmp_path):
         "shared_memory": os.statvfs("/dev/shm").f_blocks,
         "paths": [[True, False], [False, False]],
     }
+
+
+def test_a_download_reaches_the_network(tmp_path):
+    workspace, source = contained(tmp_path / "project"), tmp_path / "served"
+    source.mkdir()
+    generate(source, 150, seed=0)
+    table = next(source.glob("*.csv"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=source)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/"
+        places = f"datasets.skyfinder.source={address} datasets.skyfinder.table={address}{table.name}"
+        workspace.make("profile", "PROFILE=sample", f"SET={places}")
+        workspace.run("dvc", "repro", "download")
+        server.shutdown()
+    assert next(workspace.path.glob(f"data/downloads/**/{table.name}")).read_bytes() == table.read_bytes()
 
 
 @pytest.mark.parametrize("count", [20, 100], ids=["file by file", "by their folder"])
