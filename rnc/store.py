@@ -101,7 +101,8 @@ def write_store(path: Path, info: StoreInfo, samples: Iterable[Sample]) -> None:
     """Stream `samples` to `path`. If the iterable raises, `path` is left as it was."""
     text = h5py.string_dtype()
     digest = hashlib.sha256(info.model_dump_json().encode())
-    with whole(path) as draft, h5py.File(draft, "w") as file:
+    # With a chunk cache, a full disk is met where h5py cannot raise an error, and it crashes.
+    with whole(path) as draft, h5py.File(draft, "w", rdcc_nbytes=0) as file:
         file.attrs.update(format_version=info.format_version, info=info.model_dump_json())
         _append(file, "offsets", np.zeros(1, np.int64))
         for batch in _batches(samples):

@@ -1,5 +1,6 @@
 """What evaluation hands to the report, and how it is kept on disk."""
 
+import io
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,12 +44,15 @@ class Findings:
 
     def save(self, path: Path) -> None:
         index = [[key, finding.metrics, list(finding.arrays)] for key, finding in self.by_key.items()]
-        with whole(path) as draft, h5py.File(draft, "w") as file:
+        # In memory, because h5py crashes if it meets a full disk while closing an array.
+        with h5py.File(content := io.BytesIO(), "w") as file:
             file.attrs.update(format_version=FORMAT_VERSION, info=self.info.model_dump_json())
             file["index"] = json.dumps(index)
             for number, finding in enumerate(self.by_key.values()):
                 for name, array in finding.arrays.items():
                     file[f"arrays/{number}/{name}"] = array
+        with whole(path) as draft:
+            draft.write_bytes(content.getbuffer())
 
     @classmethod
     def load(cls, path: Path) -> Self:
