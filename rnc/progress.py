@@ -1,5 +1,6 @@
 """Whether progress bars are drawn. A bar passes `disable=bars_hidden()`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,7 +9,8 @@ _hidden = ContextVar("hidden", default=False)
 
 
 def bars_hidden() -> bool:
-    return _hidden.get()
+    # tqdm reads its own variable only when it is given no `disable`.
+    return _hidden.get() or bool(os.environ.get("TQDM_DISABLE"))
 
 
 @contextmanager
