@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from rnc.download.sources import checked_places, is_address, is_complete
 from rnc.encoders.settings import TIMM
+from rnc.settings import module_names
 from stages._dataset import dataset_settings
 from stages.container.mounts import Mounts
 from stages.job import Job, workspace
@@ -121,8 +122,9 @@ class Access:
 
 
 def _starts_pretrained(job: Job) -> bool:
-    # A default recipe takes timm's names with or without the prefix, and has one encoder that is not timm's.
+    # A default recipe takes timm's names with or without the prefix. Its ResNets for images are timm's.
     if job.stage == "recipe":
-        return job.settings["request"]["encoder"] not in (None, "small_cnn")
+        own = set(module_names("rnc.encoders")) - {"resnet18", "resnet50"}
+        return job.settings["request"]["encoder"] not in (None, *own)
     encoder = job.settings.get("run", {}).get("task", {}).get("encoder", "")
     return encoder.startswith(TIMM) and "start" not in job.paths

@@ -54,8 +54,10 @@ def test_pretrained_weights_need_the_network_and_their_cache(tmp_path, monkeypat
     assert access.network
     assert access.mounts.can_write(tmp_path / "home/.cache/huggingface/hub")
     assert not Access(training_job("timm/resnet18", start="model")).network
-    for encoder, fetched in [(None, False), ("small_cnn", False), ("resnet18", True)]:
-        assert Access(Job("recipe", "own", "", {"request": {"encoder": encoder}}, {}, {})).network == fetched
+    fetched = ["resnet18", "vit_tiny_patch16_224"]
+    for encoder in (None, "small_cnn", "fine_cnn", "resnet1d", "table_mlp", *fetched):
+        job = Job("recipe", "own", "", {"request": {"encoder": encoder}}, {}, {})
+        assert Access(job).network == (encoder in fetched), encoder
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert not Access(training_job("timm/resnet18")).network
 
