@@ -14,6 +14,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from rnc.datasets.settings import built_in_datasets
 from rnc.errors import UserError, exit_on_user_error
 from rnc.files import whole
 from rnc.plan.params import Params, own_datasets
@@ -60,6 +61,8 @@ def _add_own_setups(document: Any) -> bool:
         from stages.graph.own_setups import own_setup  # pandas is slow to import.
 
         derived = own_setup(name, params.dataset_settings(name), params.run.budget)
+        # Beside built-in datasets, the profile's rates were chosen on those.
+        derived["searched"] = not setups.keys().isdisjoint(built_in_datasets())
         given = setups.get(name, {})
         views = {"views": derived["views"] | given.get("views", {})}
         document["run"].setdefault("setups", {})[name] = _styled(derived | given | views)

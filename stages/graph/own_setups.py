@@ -27,7 +27,6 @@ def own_setup(name: str, settings: DatasetSettings, budget: str) -> dict[str, An
     return {
         **_network(reading.info, on_gpu=budget == "gpu"),
         "labels": {"standardise": True},
-        "searched": True,
         "studies": _studies(reading.info, account.labels),
     }
 

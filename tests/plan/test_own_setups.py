@@ -31,6 +31,12 @@ def test_a_table_gets_the_studies_that_apply_and_searched_rates():
     assert {(network.run.task.encoder, network.rate) for network in plan.trained} == {("table_mlp", None)}
 
 
+def test_a_rate_that_is_set_in_the_own_profile_is_used_and_the_others_are_searched():
+    activate("own", [BLOCK, "run.rates.rnc=0.25", "run.studies=[heads]"])
+    rates = {network.family: network.rate for network in checked_layout(load_yaml(PARAMS)).plan.trained}
+    assert (rates["rnc"], rates["l1"]) == (0.25, None)
+
+
 @pytest.mark.parametrize(
     ("profile", "overrides", "message"),
     [
