@@ -14,20 +14,22 @@ def ordinal_entropy_loss(features: Tensor, labels: Tensor, distance: LabelDistan
     """Tightness minus diversity of `features` [batch, dim] with `labels` [batch, k].
 
     Tightness is 0 when all labels differ, and diversity when all are equal.
+    Labels on the host keep a GPU from being waited for.
     """
     distinct, inverse, counts = labels.unique(dim=0, return_inverse=True, return_counts=True)
-    members = F.one_hot(inverse).to(features.dtype)
+    members = F.one_hot(inverse).to(features, non_blocking=True)
     centres = F.normalize(members.T @ features, dim=1)
 
     # A sample that is alone with its label is its own centre, and would only dilute the mean.
-    in_company = counts[inverse] > 1
+    in_company = (counts[inverse] > 1).to(features.device, non_blocking=True)
     offsets = (F.normalize(features, dim=1) - members @ centres).norm(dim=1)
     tightness = (offsets * in_company).sum() / in_company.sum().clamp(min=1)
     if len(distinct) == 1:
         return tightness
 
-    rows, columns = torch.triu_indices(len(distinct), len(distinct), 1, device=labels.device)
-    gaps = distance(distinct, distinct)[rows, columns]
-    weights = ((gaps - gaps.min()) / gaps.max()).to(features.dtype)
+    pairs = torch.triu_indices(len(distinct), len(distinct), 1, device=labels.device)
+    gaps = distance(distinct, distinct)[*pairs]
+    weights = ((gaps - gaps.min()) / gaps.max()).to(features, non_blocking=True)
+    rows, columns = pairs.to(features.device, non_blocking=True)
     spread = (2 - 2 * centres @ centres.T)[rows, columns].clamp(min=_LEAST_SQUARE).sqrt()
     return tightness - (weights * spread).mean()

@@ -16,12 +16,13 @@ def ranksim_loss(
 
     Of the samples with one label it keeps the first, which in a shuffled batch is a random one. For each, it
     takes the mean squared difference between the two rankings of all, and it sums these.
+    Labels on the host keep a GPU from being waited for.
     """
     distinct, inverse = labels.unique(dim=0, return_inverse=True)
     first = (inverse == torch.arange(len(distinct), device=labels.device)[:, None]).byte().argmax(1)
-    embeddings = F.normalize(features[first], dim=1)
+    embeddings = F.normalize(features[first.to(features.device, non_blocking=True)], dim=1)
     by_feature = _BlackBoxRanks.apply(embeddings @ embeddings.T, interpolation)
-    by_label = _ranks(-distance(distinct, distinct)).to(features.dtype)
+    by_label = _ranks(-distance(distinct, distinct)).to(features, non_blocking=True)
     return (by_feature - by_label).square().mean(1).sum()
 
 
