@@ -1,7 +1,7 @@
 """Batches of views from a subset of a store, for training and for evaluation.
 
 Each batch is made by one thread from its own random stream, so the number of threads changes nothing.
-A modality's module in rnc.augment gives `check`, `decode`, `make_views` and `to_inputs`.
+A modality's module in rnc.augment gives `check`, `make_views`, `to_inputs` and, but for tables, `decode`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

@@ -14,11 +14,6 @@ def check(settings: ViewSettings, info: StoreInfo, augment: bool) -> None:
     """No setting of views applies to a table."""
 
 
-def decode(blob: np.ndarray, info: StoreInfo) -> np.ndarray:
-    """float32 [columns]."""
-    return blob.view("<f4")
-
-
 def make_views(
     rows: Sequence[np.ndarray] | np.ndarray,
     settings: ViewSettings,
