@@ -6,34 +6,24 @@ As separate layers they take a fifth of a step there, most of it in moving the m
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-
-def activated(
-    maps: Tensor, norm: nn.BatchNorm2d, shortcut: Tensor | None = None, *, pooled: bool = False
-) -> Tensor:
-    """relu(norm(maps) + shortcut), or with `pooled` the 3 x 3 max pooling of relu(norm(maps)) at stride 2."""
-    is_plain = type(norm) is nn.BatchNorm2d and norm.training and len(maps) > 1
-    if is_plain and maps.is_cpu and maps.dtype in (torch.float32, torch.bfloat16):
-        return _Fused.apply(maps, norm.weight, norm.bias, shortcut, norm, pooled)
-    maps = norm(maps)
-    if pooled:
-        maps = nn.functional.max_pool2d(maps, 3, stride=2, padding=1)
-    return (maps if shortcut is None else maps.add_(shortcut)).relu_()
+from rnc.encoders import _norm_kernels as kernels
+from rnc.encoders._compiled import channels_last, run
 
 
-class _Fused(torch.autograd.Function):
+class FusedNorm(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any, maps: Tensor, weight: Tensor, bias: Tensor, shortcut: Tensor | None, norm: Any, pooled: bool
     ) -> Tensor:
-        maps = peaks = _channels_last(maps)
+        maps = peaks = channels_last(maps)
         samples, height, width, channels = maps.shape
         count = samples * height * width
         # Sums around a value near the mean lose nothing to cancellation.
         centre, sums = maps[0].mean((0, 1), dtype=torch.float32), torch.zeros(samples, 2, channels)
-        _run("moments", maps.flatten(1, 2), centre, sums)
+        run(kernels.moments, maps.flatten(1, 2), centre, sums)
         offset, squares = sums.double().sum(0) / count
         mean, variance = (centre + offset).float(), (squares - offset**2).clamp(min=0).float()
         norm.running_mean.lerp_(mean, norm.momentum)
@@ -46,10 +36,10 @@ class _Fused(torch.autograd.Function):
             # Norm and ReLU keep or reverse the order of values, so pooling can go first.
             peaks = maps.new_empty(samples, (height + 1) // 2, (width + 1) // 2, channels)
             taps = torch.empty_like(peaks, dtype=torch.uint8)
-            _run("pool", maps, torch.ones(channels).copysign(gain), peaks, taps)
+            run(kernels.pool, maps, torch.ones(channels).copysign(gain), peaks, taps)
         out = torch.empty_like(peaks)
-        added = None if shortcut is None else _channels_last(shortcut).flatten(1, 2)
-        _run("activate", peaks.flatten(1, 2), gain, bias - mean * gain, added, out.flatten(1, 2))
+        added = None if shortcut is None else channels_last(shortcut).flatten(1, 2)
+        run(kernels.activate, peaks.flatten(1, 2), gain, bias - mean * gain, added, out.flatten(1, 2))
         ctx.save_for_backward(maps, peaks, taps, out, mean, scale, gain)
         ctx.count, ctx.has_shortcut = count, shortcut is not None
         return out.movedim(-1, 1)
@@ -60,33 +50,15 @@ class _Fused(torch.autograd.Function):
         maps, peaks, taps, out, mean, scale, gain = ctx.saved_tensors
         passed, result = torch.empty_like(out), torch.empty_like(maps)
         sums = torch.zeros(len(maps), 2, len(mean))
-        flat = (tensor.flatten(1, 2) for tensor in (_channels_last(upstream), out, peaks, passed))
-        _run("gate", *flat, mean, sums)
+        flat = (tensor.flatten(1, 2) for tensor in (channels_last(upstream), out, peaks, passed))
+        run(kernels.gate, *flat, mean, sums)
         for_bias, products = sums.double().sum(0).float()
         for_weight = products * scale
         slope = -gain * scale * for_weight / ctx.count
         factors = torch.stack([gain, slope, -gain * for_bias / ctx.count - mean * slope])
         if taps is None:
-            _run("combine", passed.flatten(1, 2), maps.flatten(1, 2), factors, result.flatten(1, 2))
+            run(kernels.combine, passed.flatten(1, 2), maps.flatten(1, 2), factors, result.flatten(1, 2))
         else:
-            _run("unpool", passed, taps, maps, factors, result)
+            run(kernels.unpool, passed, taps, maps, factors, result)
         for_shortcut = passed.movedim(-1, 1) if ctx.has_shortcut else None
         return result.movedim(-1, 1), for_weight, for_bias, for_shortcut, None, None
-
-
-def _channels_last(maps: Tensor) -> Tensor:
-    return maps.movedim(1, -1).contiguous()
-
-
-def _run(kernel: str, *tensors: Tensor | None) -> None:
-    # Predicting, and training on a GPU, are spared Numba's start-up.
-    import numba
-
-    from rnc.encoders import _norm_kernels
-
-    threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-    if torch.get_num_threads() != threads:
-        torch.set_num_threads(threads)  # Numba resets the OpenMP pool that the two share when it starts.
-    bits = (t.view(torch.uint16) if t is not None and t.dtype == torch.bfloat16 else t for t in tensors)
-    getattr(_norm_kernels, kernel)(*(None if t is None else t.detach().numpy() for t in bits))

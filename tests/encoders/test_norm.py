@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import nn
 
-from rnc.encoders._norm import activated
+from rnc.encoders._layers import activated
 
 pytestmark = pytest.mark.slow  # Numba compiles on first use.
 
@@ -39,7 +39,7 @@ def test_values_gradients_and_statistics_are_torchs(dtype, offset, tolerance, ki
     if kind == "pooled":
         expected = nn.MaxPool2d(3, 2, 1)(expected)
     result = activated(leaves[0], norm, *leaves[1:], pooled=kind == "pooled")
-    assert (result.dtype, result.grad_fn.name()) == (dtype, "_FusedBackward")
+    assert (result.dtype, result.grad_fn.name()) == (dtype, "FusedNormBackward")
     for ours, theirs in zip(outcome(result, norm, leaves), outcome(expected, plain, doubles), strict=True):
         assert (ours - theirs).norm() <= tolerance * theirs.norm()
 
