@@ -1,6 +1,7 @@
 """RnC for tables, as a scikit-learn estimator."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +14,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Regress
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rnc.datasets.table.account import Account
+from rnc.datasets.table.features import CONSTANT
 from rnc.datasets.table.scratch import scratch_store
 from rnc.datasets.table.stores import arrays_to_store
 from rnc.errors import UserError
@@ -21,6 +24,7 @@ from rnc.own_data.destination import Destination
 from rnc.own_data.predictor import Predictor
 from rnc.progress import hide_bars
 from rnc.recipes.base import choose, train
+from rnc.store import StoreInfo
 from rnc.subset import Subset
 
 
@@ -75,6 +79,8 @@ class RnCRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RegressorM
         validate_data(self, X := _table(X, ensure_min_samples=2), y, skip_check_array=True)
         targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
         self._is_flat = targets.ndim == 1
+        if (device := torch.device(self.device)).type == "cuda" and not torch.cuda.is_available():
+            raise ValueError(f"device is {self.device!r}, but torch finds no GPU. Use 'cpu'.")
         state = self.random_state
         seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
         roles = {"val_share": self.val_share, "test_share": self.test_share, "seed": seed}
@@ -83,11 +89,12 @@ class RnCRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RegressorM
         # Training seeds torch's generator, which is the caller's too.
         with _as_value_error(), hide_bars(not self.verbose), torch.random.fork_rng([]):
             store, account = scratch_store(lambda path: arrays_to_store(X, y, path, groups=groups, **roles))
+            _warn_of_unused(getattr(self, "feature_names_in_", ()), store.info, account)
             chosen = choose(store, epochs=self.epochs, objective=self.objective, seed=seed)
             self.summary_ = "\n".join([*account.lines(), chosen.description])
             if self.verbose:
                 print(self.summary_)
-            model = train(chosen, store, device=torch.device(self.device), title="RnCRegressor")[0].cpu()
+            model = train(chosen, store, device=device, title="RnCRegressor")[0].cpu()
             if len(test := Subset(store, store.indices("test"))):
                 calibrate(model, test)
         self.model_, self._n_features_out = model, model.encoder.dim
@@ -138,6 +145,16 @@ def _table(X: Any, ensure_min_samples: int = 1) -> Any:
     if isinstance(X, pd.DataFrame):
         return X
     return check_array(X, dtype=None, ensure_all_finite="allow-nan", ensure_min_samples=ensure_min_samples)
+
+
+def _warn_of_unused(names: Iterable[str], info: StoreInfo, account: Account) -> None:
+    """A measurement can look like an id, and the estimator prints nothing by default."""
+    features, roles = {column.name for column in info.columns}, account.used | account.dropped
+    if unused := [f"{n} ({roles[n]})" for n in names if n not in features and roles[n] != CONSTANT]:
+        warnings.warn(
+            f"Not used as features: {', '.join(unused)}. To use every column, pass X.to_numpy().",
+            stacklevel=3,
+        )
 
 
 @contextmanager

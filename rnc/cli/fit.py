@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("files that --input names").add_argument
     add("--channels", nargs="+", metavar="NAME", help="of EDF files (default: those that all have)")
     add("--window", type=int, metavar="STEPS", help="the length that recordings are cut into")
+    add("--max-windows", type=int, metavar="N", help="of a recording, from its start (default: 64)")
     add("--max-bad-share", type=float, metavar="SHARE", help="of the files may be unreadable (default: 0.05)")
 
     add = parser.add_argument_group("training (default: chosen from the data)").add_argument

@@ -20,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from rnc.datasets.table.account import left_out_lines
     from rnc.datasets.table.settings import Spelling
     from rnc.device import choose_device
     from rnc.model import Model
@@ -30,6 +29,6 @@ def run(arguments: argparse.Namespace) -> None:
     spelling = Spelling.parse(given(arguments, Spelling.model_fields))
     predictor = Predictor(Model.load(arguments.model).to(choose_device()), arguments.head)
     inputs, predictions = predictor.predict_file(arguments.data, spelling, arguments.input)
-    for note in filter(None, [*inputs.notes, *left_out_lines(inputs.left_out), predictor.why_no_interval()]):
+    for note in filter(None, [*inputs.notes, predictor.why_no_interval()]):
         print(note, file=sys.stderr)
     write_csv(sys.stdout, inputs.sheet.cells, predictor.table(predictions))

@@ -29,7 +29,9 @@ def fit_file(
     data: Path, roles: Roles, wishes: Mapping[str, Any], destination: Destination, *, compare: bool
 ) -> None:
     """`wishes` are a recipe's. Whatever can be refused is refused before training."""
-    _check(Request.parse(wishes), roles)
+    _check(request := Request.parse(wishes), roles)
+    # Otherwise large views would be enlarged from shrunken images.
+    roles = roles.model_copy(update={"stored_size": max(roles.stored_size, request.size or 0)})
     store, read = scratch_store(lambda path: file_to_store(data, roles, path))
     print(*(account := read.lines()), sep="\n", flush=True)
     test = Subset(store, store.indices("test"))

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from rnc.datasets.table.paths import is_path
+from rnc.datasets.table.settings import STORED_SIZE
 from rnc.datasets.table.sheet import Sheet
 from rnc.errors import UserError
 from rnc.model import ModelSpec
 from rnc.store import ImageFiles, SignalFiles, StoreInfo
 
-_STORED_SIZE, _MAX_WINDOWS = 256, 1024
+_MAX_WINDOWS = 1024
 _CELLS_THAT_SHOW_PATHS = 20
 
 
@@ -26,7 +27,7 @@ def input_info(spec: ModelSpec, column: str | None, sheet: Callable[[], Sheet]) 
 def _prepared_files(spec: ModelSpec, column: str | None, sheet: Sheet) -> ImageFiles | SignalFiles:
     column = sheet.column(column, "`input`") if column else _path_column(sheet)
     if not (shape := spec.info.signal_shape):
-        return ImageFiles(column=column, stored_size=max(_STORED_SIZE, spec.views.size))
+        return ImageFiles(column=column, stored_size=max(STORED_SIZE, spec.views.size))
     if (raw := sheet.cells[column].astype(str).str.lower().str.endswith(".edf")).any():
         raise sheet.error(
             column,

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from rnc.conformal import FEWEST_GROUPS
-from rnc.datasets.table.account import left_out_lines
 from rnc.datasets.table.settings import Spelling
 from rnc.datasets.table.sheet import frame_sheet, read_sheet
 from rnc.datasets.table.stores import Inputs, file_to_inputs, frame_to_inputs
@@ -87,7 +86,7 @@ class Predictor:
     def _of_frame(self, frame: Any, read: Readout) -> np.ndarray:
         info = input_info(self._model.spec, None, lambda: frame_sheet(frame))
         inputs = frame_to_inputs(frame, info)
-        for line in left_out_lines(inputs.left_out):
+        for line in inputs.notes:
             warnings.warn(line, stacklevel=4)
         return self._by_row(inputs, read)
 

@@ -51,6 +51,7 @@ def test_features_that_are_near_have_targets_that_are_near(estimator):
     assert np.corrcoef(distances, torch.pdist(torch.tensor(new[["price"]].to_numpy())))[0, 1] > 0.8
 
 
+@pytest.mark.filterwarnings("ignore:district")
 def test_the_command_predicts_the_same_from_the_saved_folder(estimator, tmp_path):
     estimator.save(tmp_path / "model")
     new = houses(30, seed=1).replace("hill", "unseen")
@@ -67,6 +68,14 @@ def test_fitting_is_quiet_and_leaves_the_callers_random_numbers(capfd):
     assert torch.equal(state, torch.get_rng_state()) and capfd.readouterr() == ("", "")
     with pytest.raises(ValueError, match="test_share"):
         estimator.predict_interval(rows[COLUMNS].to_numpy())
+
+
+def test_what_is_not_used_is_warned_of():
+    rows = houses(40).assign(floors=1)
+    with pytest.warns(UserWarning, match=r"Not used as features: id \(an id\)\. "):
+        estimator = RnCRegressor(epochs=1).fit(X := rows.drop(columns="price"), rows.price)
+    with pytest.warns(UserWarning, match="district: categories new to the model"):
+        estimator.predict(X.assign(district="moon"))
 
 
 def test_the_loss_still_imports_nothing_heavy():

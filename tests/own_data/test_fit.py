@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from rnc.errors import UserError
+from rnc.model import Model
 from rnc.own_data.destination import Destination
 from tests.own_data.files import contents, houses, photos, predicted, rnc, saved
 
@@ -83,6 +84,12 @@ def test_images_keep_their_rows_when_a_file_is_missing(tmp_path, capsys):
     output = predicted(tmp_path / "model", new, "--input", "photo")
     np.testing.assert_allclose(output.prediction[::-1], whole.mask(whole.index == 3), rtol=1e-4)
     assert whole.nunique() > 10 and "photos/3.png" in capsys.readouterr().err
+
+
+def test_images_are_stored_no_smaller_than_their_views(tmp_path):
+    options = "--input", "file", "--encoder", "small_cnn", "--size", 288
+    fit(photos(tmp_path, 6), tmp_path, *options, target="age", epochs=1)
+    assert Model.load(tmp_path / "model").spec.info.files.stored_size == 288
 
 
 def test_a_recording_gets_one_prediction_from_all_of_its_windows(tmp_path):

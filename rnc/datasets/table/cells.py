@@ -16,19 +16,21 @@ _NUMBER = {
     for mark, other in (".,", ",.")
 }
 _EITHER_MARK = r"[+-]?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})"
+_USUAL_MARK = {",": ".", ";": ","}
 _TYPOGRAPHY = {
     "[\u00a0\u202f\u2009]": " ",
     "[\u2212\u2013]": "-",
     "\u2019": "'",
     r" ?[$€£¥] ?|^'": "",
     " %": "%",
+    r"^\((.*)\)$": r"-\1",
 }
 _LARGEST = 1e30
 _YEAR_FIRST = r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}([ T].*)?"
 _YEAR_LAST = r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})((?: .*)?)"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _MONTH_NAMED = rf"([0-9]{{1,2}}[- ]{_MONTH}|{_MONTH} [0-9]{{1,2}}),?[- ][0-9]{{2,4}}( .*)?"
-_WHOLE = re.compile(r"0*([0-9]+)(?:[.,]0+)?")
+_WHOLE = re.compile(r"(-?)0*([0-9]+)(?:[.,]0+)?")
 _CELLS_OF_EVIDENCE = 10_000
 
 
@@ -83,14 +85,16 @@ def _spelled_numbers(sheet: Sheet, column: str, advice: str) -> np.ndarray:
 
 def _mark_of_the_file(sheet: Sheet, column: str) -> str:
     """For a column in which every number reads both ways, as 1.234 does."""
-    has_comma = _match(sheet.cells[column], ".*,.*")
+    written = "," if _match(sheet.cells[column], ".*,.*").any() else "."
     sample = sheet.cells.head(1 + _CELLS_OF_EVIDENCE // sheet.cells.shape[1])
     cells = _plain_type(pd.Series(sample.to_numpy().ravel()).astype("str"))
     point, comma = (_match(cells, pattern) for pattern in _NUMBER.values())
     shown = {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
     if len(shown) == 1:
-        return shown.pop()
-    if sheet.delimiter != ";" and not has_comma.any():
+        # One stray cell must not turn the delimiter's usual decimal mark into a thousands mark.
+        if written in shown or written != _USUAL_MARK.get(sheet.delimiter):
+            return shown.pop()
+    elif sheet.delimiter != ";" and written == ".":
         return "."
     raise sheet.error(
         column,
@@ -115,7 +119,7 @@ def day_comes_first(sheet: Sheet, column: str, known: bool | None = None) -> boo
     return known
 
 
-def dates(sheet: Sheet, column: str, day_first: bool | None) -> np.ndarray:
+def dates(sheet: Sheet, column: str, day_first: bool | None, advice: str = "") -> np.ndarray:
     """Seconds since 1970, with NaN for an empty cell. A time without a zone counts as UTC."""
     cells = sheet.cells[column].astype("string").fillna("")
     codes, text = pd.factorize(cells)
@@ -132,7 +136,7 @@ def dates(sheet: Sheet, column: str, day_first: bool | None) -> np.ndarray:
     slow = pd.to_datetime(rest, format="mixed", utc=True, errors="coerce")
     seconds = np.fmax(*((t - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() for t in (times, slow)))
     if (faulty := np.isnan(seconds[codes]) & ~is_empty(cells)).any():
-        raise sheet.error(column, faulty, "is not a date. Correct or empty the cell.")
+        raise sheet.error(column, faulty, f"is not a date. Correct or empty the cell{advice}.")
     return seconds[codes]
 
 
@@ -148,7 +152,8 @@ def categories(cells: pd.Series) -> pd.Categorical:
 
 
 def _one_spelling(text: str) -> str:
-    return match[1] if (match := _WHOLE.fullmatch(text)) else {"false": "0", "true": "1"}.get(text, text)
+    match = _WHOLE.fullmatch(text)
+    return match[1] + match[2] if match else {"false": "0", "true": "1"}.get(text, text)
 
 
 def _plain_type(cells: pd.Series) -> pd.Series:

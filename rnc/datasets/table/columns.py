@@ -12,6 +12,7 @@ from rnc.datasets.table.splits import SPELLINGS, read_groups
 from rnc.errors import UserError
 
 _SOLE_ROLES = ("target", "input", "split", "ignore")
+_SPLIT_NAMES = ("split", "set", "subset", "partition")
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,7 @@ def assign_columns(sheet: Sheet, roles: Roles, account: Account) -> Columns:
     taken = {column for columns in named.values() for column in columns}
     free = [column for column in sheet.cells.columns if column not in taken]
     files, split, group = (next(iter(named[role]), None) for role in ("input", "split", "group"))
-    if not split and (found := sheet.find("split")) in free:
-        split = found if cells.categories(sheet.cells[found]).isin(list(SPELLINGS)).any() else None
+    split = split or _split_column(sheet, free)
     if not group and (owner := _owner(sheet, free)):
         if split:
             _note_shared_owners(sheet, owner, split, account)
@@ -66,6 +66,13 @@ def _named(sheet: Sheet, roles: Roles) -> dict[str, tuple[str, ...]]:
                 raise UserError(f"{sheet.name}: {column!r} is named in `{other}` and in `{role}`. Keep one.")
             seen[column] = role
     return named
+
+
+def _split_column(sheet: Sheet, names: Sequence[str]) -> str | None:
+    for found in filter(None, map(sheet.find, _SPLIT_NAMES)):
+        if found in names and cells.categories(sheet.cells[found]).isin(list(SPELLINGS)).any():
+            return found
+    return None
 
 
 def _owner(sheet: Sheet, names: Sequence[str]) -> str | None:

@@ -15,6 +15,7 @@ from rnc.datasets.table.sheet import Sheet
 from rnc.store import Column
 
 MAX_CATEGORIES = 1000
+CONSTANT = "the same in every training row"
 _ADVICE = ", or name the column in `categorical` or `ignore`"
 _WITH_UNIT = r"[+-]?[0-9][0-9.,]* ?[^0-9 .,:/_-][^0-9]{0,7}"
 _CELLS_THAT_SHOW_THE_KIND = 5000
@@ -52,9 +53,8 @@ def _read(sheet: Sheet, name: str, *, is_category: bool) -> Feature:
         sample = filled.iloc[:: 1 + len(filled) // _CELLS_THAT_SHOW_THE_KIND]
         if cells.is_date(sample).sum() > len(sample) / 2:
             day_first = cells.day_comes_first(sheet, name)
-            return Feature(
-                Column(name=name, is_date=True, day_first=day_first), cells.dates(sheet, name, day_first)
-            )
+            seconds = cells.dates(sheet, name, day_first, _ADVICE)
+            return Feature(Column(name=name, is_date=True, day_first=day_first), seconds)
         is_category = not _holds_numbers(sample)
     if is_category:
         return Feature(Column(name=name, categories=()), cells.categories(column))
@@ -96,7 +96,7 @@ def fit_columns(
     for column, values in features:
         seen = pd.Series(values[train])
         if column.name not in asked and seen.nunique(dropna=False) < 2:
-            account.dropped[column.name] = "the same in every training row"
+            account.dropped[column.name] = CONSTANT
             continue
         if isinstance(values, np.ndarray):
             is_far = seen.count() > 1 and 0 < _BLURRING_OFFSET * seen.std() < abs(seen.median())

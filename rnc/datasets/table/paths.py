@@ -1,6 +1,7 @@
 """From the paths in a column to files, whichever system wrote them."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -78,8 +79,8 @@ def find_files(sheet: Sheet, column: str) -> list[Path | None]:
             if text[:2] == "~/"
             else PurePosixPath(text).parts
         )
-        # Another machine's absolute path: the longest end of it that exists here.
-        starts = range(len(parts)) if PureWindowsPath(text).root else range(bool(parts))
+        # Of another machine's path, the longest end that exists here is taken.
+        starts = range(len(parts)) if _is_foreign(text) else range(bool(parts))
         return next(filter(None, (below(sheet.folder.absolute(), parts[start:]) for start in starts)), None)
 
     texts = sheet.cells[column].astype("string").fillna("")
@@ -92,6 +93,13 @@ def find_files(sheet: Sheet, column: str) -> list[Path | None]:
         )
     _check_distinct(sheet, column, texts, files)
     return files
+
+
+def _is_foreign(path: str) -> bool:
+    """Absolute, in a folder that is not here. If the folder is, a namesake elsewhere is another file."""
+    folder = Path(path).parent
+    # Path.is_dir would raise for a folder that may not be read.
+    return bool(PureWindowsPath(path).root) and not (folder.name and os.path.isdir(folder))  # noqa: PTH112
 
 
 def _check_distinct(sheet: Sheet, column: str, texts: pd.Series, files: list[Path | None]) -> None:

@@ -11,12 +11,13 @@ import numpy as np
 from rnc.datasets.table import cells, images, signals
 from rnc.datasets.table.account import Account
 from rnc.datasets.table.columns import assign_columns
+from rnc.datasets.table.duplicates import duplicate_numbers
 from rnc.datasets.table.features import fit_columns, read_features, stored_rows
 from rnc.datasets.table.paths import content_numbers, find_files, kind_of
 from rnc.datasets.table.samples import Rows, files_reading, table_reading
 from rnc.datasets.table.settings import Roles
 from rnc.datasets.table.sheet import Sheet, folded, read_sheet
-from rnc.datasets.table.splits import TRAIN, draw_splits, duplicate_numbers, read_groups, without_leaks
+from rnc.datasets.table.splits import TRAIN, draw_splits, read_groups, without_leaks
 from rnc.errors import UserError
 from rnc.prepare.reading import Reading
 from rnc.store import SPLITS, StoreInfo
@@ -27,7 +28,7 @@ MIN_ROWS, MIN_FILES = 10, 3
 _DESCRIBE = {"image": images.describe, "edf": signals.describe_edf, "npy": signals.describe_arrays}
 _FILES_TO_DESCRIBE = 256
 _NOTABLY_FEWER = 0.99
-_SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?")
+_SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|median|average):?")
 
 
 def read(source: Path, settings: Roles) -> Reading:
@@ -40,11 +41,7 @@ def read_file(path: Path, roles: Roles, name: str) -> tuple[Reading, Account]:
     """Raises UserError, naming the row and the cause, for whatever cannot be read without guessing."""
     account = Account()
     sheet = read_sheet(path, [*roles.target, *filter(None, [roles.input])], roles)
-    first = sheet.cells.iloc[:, 0]
-    if _SUMMARY_ROW.fullmatch(folded(first.iloc[-1])) and (first == first.iloc[-1]).sum() == 1:
-        account.leave_out(sheet.cells.index[-1:], "a summary of the other rows")
-        sheet = sheet.only(np.arange(len(sheet)) < len(sheet) - 1)
-    sheet, labels = _labelled(sheet, roles, account)
+    sheet, labels = _labelled(_without_summaries(sheet, account), roles, account)
     if len(sheet) < (fewest := MIN_FILES if roles.input else MIN_ROWS):
         raise UserError(
             f"{sheet.name} has {len(sheet)} rows with a target, and at least {fewest} are needed."
@@ -62,6 +59,19 @@ def read_file(path: Path, roles: Roles, name: str) -> tuple[Reading, Account]:
 def read_memory(sheet: Sheet, roles: Roles) -> tuple[Reading, Account]:
     account = Account()
     return _reading(*_labelled(sheet, roles, account), roles, sheet.name, account), account
+
+
+def _without_summaries(sheet: Sheet, account: Account) -> Sheet:
+    def is_summary(place: int) -> bool:
+        column, label = next((name, cell) for name, cell in sheet.cells.iloc[place].items() if cell)
+        # A label that other rows have too is a category, as "Average" may be.
+        return bool(_SUMMARY_ROW.fullmatch(folded(label)) and (sheet.cells[column] == label).sum() == 1)
+
+    end = len(sheet)
+    while end > 1 and is_summary(end - 1):
+        end -= 1
+    account.leave_out(sheet.cells.index[end:], "a summary of the other rows")
+    return sheet.only(np.arange(len(sheet)) < end)
 
 
 def _labelled(sheet: Sheet, roles: Roles, account: Account) -> tuple[Sheet, np.ndarray]:

@@ -10,6 +10,8 @@ from rnc import settings
 from rnc.datasets.settings import DatasetSettings, Share
 from rnc.download.addresses import is_address
 
+STORED_SIZE = 256
+
 
 def _listed(value: Any) -> Any:
     values = value if isinstance(value, list | tuple) else [value]
@@ -53,7 +55,7 @@ class Roles(Spelling):
     # Features that are categories, although they look like numbers or ids.
     categorical: Names = ()
 
-    # A column of train, val and test. One named "split" is found without this.
+    # A column of train, val and test. One with a name such as "split" is found without this.
     split: str | None = None
     # Rows with one value in this column stay in one split.
     group: str | None = None
@@ -61,7 +63,7 @@ class Roles(Spelling):
     test_share: Share = 0.15
     seed: NonNegativeInt = 0
 
-    stored_size: PositiveInt = 256
+    stored_size: PositiveInt = STORED_SIZE
     # Of EDF files. Without it, those that all training recordings have.
     channels: Names = ()
     # The time steps of a stored window, and the most windows of one recording.

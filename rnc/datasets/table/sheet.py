@@ -80,11 +80,14 @@ def frame_sheet(values: Any, name: str = "X") -> Sheet:
     _check_size(name, *frame.shape)
     names = [column if isinstance(column, str) else f"x{i}" for i, column in enumerate(frame.columns)]
     _check_names(name, names)
-    columns = {
-        column: cells if cells.dtype.kind in "iuf" else cells.astype("string").fillna("").str.strip()
-        for column, (_, cells) in zip(names, frame.items(), strict=True)
-    }
+    columns = {n: _numbers_or_text(cells) for n, (_, cells) in zip(names, frame.items(), strict=True)}
     return Sheet(name, pd.DataFrame(columns, copy=False))
+
+
+def _numbers_or_text(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind == "m":
+        return cells.dt.total_seconds()
+    return cells if cells.dtype.kind in "iuf" else cells.astype("string").fillna("").str.strip()
 
 
 def read_sheet(path: Path, expected: Sequence[str], spelling: Spelling) -> Sheet:
@@ -108,6 +111,8 @@ def read_sheet(path: Path, expected: Sequence[str], spelling: Spelling) -> Sheet
 
 def _inspect(path: Path, spelling: Spelling) -> tuple[str, int]:
     """The encoding and the number of lines, from which a file that is too large is refused unread."""
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is a folder or a pipe. Give a CSV or TSV file.")
     try:
         if (size := path.stat().st_size) > MAX_BYTES:
             raise UserError(f"{path.name} has {size:,} bytes; the limit is {MAX_BYTES:,}. Use a part of it.")
@@ -120,7 +125,9 @@ def _inspect(path: Path, spelling: Spelling) -> tuple[str, int]:
         ) from None
     if start.startswith(_WORKBOOKS):
         raise UserError(f'{path.name} is a workbook or an archive, not text. Save it as "CSV UTF-8".')
-    return spelling.encoding or json.detect_encoding(start), lines
+    # A byte-order mark outranks the setting, by which it would join the first column's name.
+    shown = json.detect_encoding(start)
+    return spelling.encoding if spelling.encoding and shown == "utf-8" else shown, lines
 
 
 def _find_header(lines: list[str], expected: Sequence[str]) -> tuple[str, int]:

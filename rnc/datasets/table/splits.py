@@ -34,23 +34,6 @@ def read_groups(sheet: Sheet, column: str, *, strict: bool) -> np.ndarray:
     return groups
 
 
-def duplicate_numbers(columns: Sequence[np.ndarray | pd.Categorical], labels: np.ndarray) -> np.ndarray:
-    """A number for each row, which its duplicates share.
-
-    Where the columns take so few values that rows are bound to repeat, the targets must agree as well.
-    If rows are still bound to repeat, that is the data's nature, and none is a duplicate.
-    """
-    numbers, possible = np.zeros(len(labels), np.int64), 1
-    for part in (columns, list(labels.T)):
-        for values in part:
-            codes, distinct = pd.factorize(values, use_na_sentinel=False)
-            numbers, possible = pd.factorize(numbers * len(distinct) + codes)[0], possible * len(distinct)
-        count = int(numbers.max()) + 1
-        if possible > 4 * count or 5 * count > len(labels):
-            return numbers
-    return np.arange(len(labels))
-
-
 def draw_splits(
     sheet: Sheet,
     roles: Roles,
@@ -66,6 +49,9 @@ def draw_splits(
         0 if (splits == VAL).any() else roles.val_share,
         0 if (splits == TEST).any() else roles.test_share,
     ]
+    for name, share in zip(("val_share", "test_share"), shares, strict=True):
+        if column and getattr(roles, name) not in (share, Roles.model_fields[name].default):
+            account.notes.append(f"`{name}` has no effect, since {column} gives those rows.")
     if any(shares):
         codes, distinct = pd.factorize(units[free])
         names = list(map(str, distinct))

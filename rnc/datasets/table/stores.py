@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnc.datasets.table.account import Account
+from rnc.datasets.table.account import Account, left_out_lines
 from rnc.datasets.table.features import read_like, stored_rows
 from rnc.datasets.table.paths import find_files
 from rnc.datasets.table.reader import read_file, read_memory
@@ -18,7 +18,7 @@ from rnc.datasets.table.sheet import Sheet, frame_sheet, read_sheet
 from rnc.datasets.table.splits import TEST
 from rnc.errors import UserError
 from rnc.prepare.build import fill_store
-from rnc.prepare.reading import LeftOut, Reading
+from rnc.prepare.reading import Reading
 from rnc.store import Store, StoreInfo
 
 
@@ -29,12 +29,17 @@ class Inputs:
     samples: Store | np.ndarray
     # For each sample, its row's position in the sheet. A recording has several; a row left out, none.
     rows: np.ndarray
-    left_out: list[LeftOut]
+    # For the user: rows that were left out, and cells that the model does not know.
     notes: list[str]
 
 
 def file_to_store(path: Path, roles: Roles, out: Path) -> Account:
-    return _fill(*read_file(path, roles, path.stem), out, roles.max_bad_share)
+    account = _fill(*read_file(path, roles, path.stem), out, roles.max_bad_share)
+    for split in ("train", "val"):
+        if not account.samples[split]:
+            cause = f"{path.name}: no {split} row has a usable file."
+            raise UserError("\n".join([cause, *left_out_lines(account.left_out)]))
+    return account
 
 
 def arrays_to_store(X: Any, y: Any, out: Path, *, groups: Any = None, **roles: Any) -> Account:
@@ -43,10 +48,10 @@ def arrays_to_store(X: Any, y: Any, out: Path, *, groups: Any = None, **roles: A
     extra, count = targets.cells, targets.cells.shape[1]
     if not _has_names(pd.DataFrame(y)):
         extra = extra.set_axis(["y"] if count == 1 else [f"y{k}" for k in range(count)], axis=1)
-    if len(extra) != len(sheet) or (groups is not None and len(groups) != len(sheet)):
+    if len(extra) != len(sheet) or (groups is not None and np.size(groups) != len(sheet)):
         raise UserError(f"X has {len(sheet):,} rows, and y and any groups must have as many.")
     if groups is not None:
-        extra = extra.assign(groups=pd.Series(np.asarray(groups)).astype("string").fillna("").to_numpy())
+        extra = extra.assign(groups=pd.Series(np.ravel(groups)).astype("string").fillna("").to_numpy())
     while extra.columns.isin(sheet.cells.columns).any():
         extra = extra.add_suffix("_")
     defaults: dict[str, Any] = {"target": list(extra.columns[:count])}
@@ -54,7 +59,7 @@ def arrays_to_store(X: Any, y: Any, out: Path, *, groups: Any = None, **roles: A
         defaults["group"] = extra.columns[-1]
     if not _has_names(X) or X.shape[1] == 1:
         defaults["features"] = list(sheet.cells.columns)
-    if _has_names(X):
+    if isinstance(X, pd.DataFrame):
         kinds = zip(sheet.cells.columns, X.dtypes, strict=True)
         defaults["categorical"] = [name for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)]
     parsed = Roles.parse(defaults | roles)
@@ -94,12 +99,12 @@ def _inputs(sheet: Sheet, info: StoreInfo) -> Inputs:
         raise UserError(f"{sheet.name} lacks one of the columns {', '.join(_input_names(info))}.")
     if not info.files:
         features = read_like(sheet, dict(zip(names, info.columns, strict=True)), account)
-        return Inputs(sheet, stored_rows(features), np.arange(len(sheet)), [], account.notes)
+        return Inputs(sheet, stored_rows(features), np.arange(len(sheet)), account.notes)
     rows = Rows(sheet, np.zeros((len(sheet), len(info.label_names))), np.full(len(sheet), TEST), {})
     reading = files_reading(info, rows, names[0], find_files(sheet, names[0]), account)
     store, _ = scratch_store(lambda out: _fill(reading, account, out, max_bad_share=1))
     lines = pd.Index([int(sample.partition(":")[0]) for sample in store.ids])
-    return Inputs(sheet, store, sheet.cells.index.get_indexer(lines), account.left_out, account.notes)
+    return Inputs(sheet, store, sheet.cells.index.get_indexer(lines), left_out_lines(account.left_out))
 
 
 def _fill(reading: Reading, account: Account, out: Path, max_bad_share: float) -> Account:

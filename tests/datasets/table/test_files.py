@@ -54,6 +54,17 @@ def test_paths_that_lead_nowhere_or_to_one_file_are_refused(read, photos):
         read(listed(photos))
 
 
+def test_a_missing_file_is_not_replaced_by_a_namesake(read, photos, tmp_path):
+    (tmp_path / photos[3]).rename(tmp_path / "é3.png")
+    account = read(listed([str(tmp_path / path) for path in photos]), input="file")[1]
+    assert [(left.id, left.reason) for left in account.left_out] == [("5", "no such file")]
+
+
+def test_a_split_without_a_usable_file_is_refused(read, photos):
+    with pytest.raises(UserError, match=r"no val row has a usable file.\n.*no path.*row 2"):
+        read(listed(["", *photos]).assign(split=["val"] + ["train"] * 20), input="file")
+
+
 def test_every_form_of_an_image_shows_the_same(read, photos, tmp_path):
     turned = Image.Exif()
     turned[0x0112] = 6

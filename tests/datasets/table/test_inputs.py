@@ -1,6 +1,7 @@
 """Rows for a trained model, and rows from memory."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rnc.datasets.table.stores import arrays_to_store, file_to_inputs, frame_to_inputs
@@ -29,6 +30,17 @@ def test_a_frame_is_read_as_its_file_is(read, houses, tmp_path):
     np.testing.assert_array_equal(Store(tmp_path / "frame.h5").rows, stored.rows)
     np.testing.assert_array_equal(frame_to_inputs(features.iloc[:, ::-1], stored.info).samples, stored.rows)
     assert Store(tmp_path / "frame.h5").indices("val").tolist() == stored.indices("val").tolist()
+
+
+def test_a_frames_types_are_kept(houses, tmp_path):
+    codes = np.arange(60) % 3 - 1
+    X = pd.DataFrame({0: pd.Categorical(codes), 1: pd.to_timedelta(np.arange(60), "min")})
+    arrays_to_store(X, houses.price, tmp_path / "a.h5", groups=pd.DataFrame({"day": np.arange(60) // 2}))
+    store = Store(tmp_path / "a.h5")
+    assert sorted(store.info.columns[0].categories) == ["-1", "0", "1"]
+    assert store.rows[:, 1].tolist() == list(range(0, 3600, 60))
+    # One empty cell makes floats of a column's codes.
+    np.testing.assert_array_equal(frame_to_inputs(X.astype({0: float}), store.info).samples, store.rows)
 
 
 def test_every_column_of_an_array_is_a_feature(tmp_path):

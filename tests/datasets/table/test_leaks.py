@@ -49,11 +49,32 @@ def test_duplicates_share_a_split_whatever_their_ids_and_spelling(read, houses):
     assert len(set(store.group(store.info.dependent_group))) == 60
 
 
-def test_rows_that_are_bound_to_repeat_are_split_freely(read):
-    random = np.random.default_rng(0)
-    table = pd.DataFrame({"dose": random.integers(3, size=400), "price": random.integers(5, size=400)})
-    store = read(table)[0]
+@pytest.mark.parametrize(
+    "stamps",
+    [np.random.default_rng(0).choice(10**8, 120, replace=False), pd.date_range("2024", periods=120)],
+    ids=["numbers", "dates"],
+)
+def test_duplicates_share_a_split_although_a_feature_tells_them_apart(read, houses, stamps):
+    twice = pd.concat([houses, houses]).assign(listed=stamps)
+    store = read(twice)[0]
+    assert "listed" in names(store)
+    assert sum(len(set(part.area)) for part in by_split(store, twice)) == 60
+
+
+FEW_VALUES = {
+    "one column": lambda kinds: {"dose": kinds},
+    "one-hot": lambda kinds: dict(pd.get_dummies(kinds, prefix="is", dtype=int)),
+    "coordinates": lambda kinds: {"north": kinds / 3, "east": kinds / 7, "price": range(400)},
+    "beside dates": lambda kinds: {"dose": kinds, "day": pd.date_range("2024", periods=400)},
+}
+
+
+@pytest.mark.parametrize("how", FEW_VALUES)
+def test_rows_that_are_bound_to_repeat_are_split_freely(read, how):
+    kinds = np.random.default_rng(0).integers(8, size=400)
+    store = read(pd.DataFrame({"price": np.arange(400) % 3} | FEW_VALUES[how](kinds)))[0]
     assert [len(store.indices(split)) for split in SPLITS] == [280, 60, 60]
+    assert len(set(kinds[store.indices("train")])) == 8
 
 
 @pytest.mark.parametrize(("column", "roles"), [("street", {"group": "Street"}), ("Patient_ID", {})])
@@ -73,6 +94,12 @@ def test_a_given_split_is_kept_less_its_duplicates_and_validation_is_drawn(read,
     assert test.index.tolist() == list(range(40, 59))
     assert sorted([*train.index, *val.index]) == list(range(40)) and len(val) == 6
     assert [left.id for left in account.left_out] == ["61"]
+
+
+def test_a_split_is_found_by_its_usual_names_and_overrules_the_shares_aloud(read, houses):
+    store, account = read(houses.assign(Subset=list(SPLITS) * 20), test_share=0.5)
+    assert store.indices("test").tolist() == list(range(2, 60, 3))
+    assert account.notes == ["`test_share` has no effect, since Subset gives those rows."]
 
 
 def test_a_split_that_contradicts_the_groups_or_is_misspelt_is_refused(read, houses):

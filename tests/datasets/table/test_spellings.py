@@ -1,12 +1,15 @@
 """A file as people save it gives the clean file's numbers, or a message."""
 
+import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from rnc.datasets.table import sheet
+from rnc.datasets.table.settings import Spelling
 from rnc.errors import UserError
 
 
@@ -36,6 +39,7 @@ SAVED = {
     "index": lambda f: f.to_csv(),
     "joined files": lambda f: csv(f[:30]) + csv(f[30:]),
     "total": lambda f: csv(f) + "Total,,123456789\n",
+    "summaries": lambda f: csv(f) + ",Total,123456789\n,Average,12345\n",
 }
 
 
@@ -89,6 +93,28 @@ def test_a_windows_code_page_must_be_named(read, houses):
     with pytest.raises(UserError, match=r"row 5: this is not utf-8"):
         read(content)
     assert read(content, encoding="cp1252")[0].info.columns[1].categories == ("zürich", "bern")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_byte_order_mark_outranks_a_named_encoding(read, houses, encoding):
+    assert read(csv(houses).encode("utf-8-sig"), encoding=encoding)[0].info == read(houses)[0].info
+
+
+def test_a_pipe_is_refused():
+    ends = os.pipe()
+    with os.fdopen(ends[0]), os.fdopen(ends[1], "w"), pytest.raises(UserError, match="is a folder or a pipe"):
+        sheet.read_sheet(Path(f"/dev/fd/{ends[0]}"), ["price"], Spelling())
+
+
+def test_brackets_make_a_number_negative(read, houses):
+    store = read(houses.assign(price=houses.price.map("(${:,.1f})".format)))[0]
+    assert store.labels[:, 0].tolist() == (-houses.price).tolist()
+
+
+def test_one_stray_cell_does_not_make_thousands_of_decimals(read, houses):
+    houses = houses.assign(price=[f"1.{n:03}" for n in range(60)], area=1, city=["3,5"] + ["Bern"] * 59)
+    with pytest.raises(UserError, match="may have a decimal mark"):
+        read(houses)
 
 
 def test_a_mark_that_reads_both_ways_is_settled_by_the_file_or_the_user(read):
