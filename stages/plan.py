@@ -48,6 +48,6 @@ def main() -> None:
         unpinned |= {f"{k.removeprefix(LIBRARY)} {v}" for k, v in job.code.items() if "pinned" in v}
     if unpinned:
         print(
-            f"Stages will use {', '.join(sorted(unpinned))}. `make install` installs {REQUIREMENTS}.",
+            f"Stages will use {', '.join(sorted(unpinned))}. `make -B install` installs {REQUIREMENTS}.",
             file=sys.stderr,
         )

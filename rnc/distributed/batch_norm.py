@@ -1,5 +1,7 @@
 """Batch normalisation by the statistics of the whole batch, of which each worker holds a share."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
@@ -12,8 +14,16 @@ def normalise_globally(network: nn.Module, workers: Workers) -> None:
     for layer in network.modules():
         if workers.count > 1 and isinstance(layer, _BatchNorm):
             shared = _OnCpu if layer.weight.is_cpu else _OnGpu
+            name, members = type(layer).__name__, dict[str, object](workers=workers)
+            if name == "BatchNormAct2d":
+                members["forward"] = _normalise_and_activate
             # Slipped in beneath the layer's class, so that a subclass keeps its own `forward`.
-            layer.__class__ = type(type(layer).__name__, (type(layer), shared), {"workers": workers})
+            layer.__class__ = type(name, (type(layer), shared), members)
+
+
+def _normalise_and_activate(layer: Any, maps: Tensor) -> Tensor:
+    """For timm's layer, whose own `forward` never calls its base class's."""
+    return layer.act(layer.drop(super(nn.BatchNorm2d, layer).forward(maps)))
 
 
 class _OnGpu(nn.SyncBatchNorm):

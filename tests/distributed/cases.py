@@ -5,7 +5,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
+from timm.layers import BatchNormAct2d
 
+from rnc.distributed.batch_norm import normalise_globally
 from rnc.distributed.workers import launched_workers
 from rnc.losses.rnc import blocks
 from rnc.settings import module_names, named_module
@@ -68,8 +70,16 @@ def in_bfloat16(folder, workers):
     return first_step(objective, batches, workers) | {"types": types}
 
 
+def timm_norm(workers):
+    torch.manual_seed(0)
+    layer, maps = BatchNormAct2d(3), torch.randn(BATCH, 3, 2, 2)
+    normalise_globally(layer, workers)
+    return layer(maps.tensor_split(workers.count)[workers.rank]).detach()
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     with launched_workers() as workers:
         results = {case: outcome(folder, *case, workers) for case in CASES}
-        torch.save(results | {"bfloat16": in_bfloat16(folder, workers)}, folder / f"{workers.rank}.pt")
+        results |= {"bfloat16": in_bfloat16(folder, workers), "timm": timm_norm(workers)}
+        torch.save(results, folder / f"{workers.rank}.pt")

@@ -11,7 +11,7 @@ from PIL import Image
 from rnc.distributed.workers import ALONE, Workers
 from rnc.errors import UserError
 from rnc.store import Sample, StoreInfo, write_store
-from tests.distributed.cases import BATCH, CASES, assembled, in_bfloat16, outcome
+from tests.distributed.cases import BATCH, CASES, assembled, in_bfloat16, outcome, timm_norm
 from tests.distributed.loopback import TIMEOUT, TORCHRUN, environment
 from tests.stores import signal_store
 
@@ -70,6 +70,11 @@ def test_each_layer_keeps_its_precision_in_bfloat16(folder, workers):
     alone, shared = in_bfloat16(folder, ALONE), workers[0]["bfloat16"]
     assert shared["types"] == alone["types"] == ["torch.bfloat16"] * 3 + ["torch.float32"]
     torch.testing.assert_close(shared["values"], alone["values"], rtol=0.01, atol=0)
+
+
+@pytest.mark.slow
+def test_timms_batch_norm_takes_the_whole_batch(workers):
+    torch.testing.assert_close(torch.cat([results["timm"] for results in workers]), timm_norm(ALONE))
 
 
 def test_more_workers_than_a_batch_has_samples_are_refused(folder):

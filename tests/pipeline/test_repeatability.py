@@ -117,7 +117,7 @@ def test_dvc_notices_a_new_pin_and_an_edit_in_only_the_stages_that_use_them(work
     edit(workspace.path / "requirements.txt", "\nJinja2==", "\nJinja2==1.")
     edit(workspace.path / "rnc/objectives/supervised.py", "class ", "\nclass ")
     assert "requirements.txt" in workspace.run("dvc", "status", "plan")
-    assert "`make install`" in workspace.run("dvc", "repro", "plan")
+    assert "`make -B install`" in workspace.run("dvc", "repro", "plan")
     assert stale(workspace) == {"survey", "baselines", "evaluate", "report"}
 
 

@@ -4,7 +4,7 @@ import codecs
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from rnc import settings
 from rnc.datasets.settings import DatasetSettings, Share
@@ -37,6 +37,7 @@ class Spelling(settings.Settings):
     @classmethod
     def _check_encoding(cls, encoding: str | None) -> str | None:
         try:
+            " ".encode(encoding or "utf-8")  # It refuses codecs such as hex, which `lookup` takes.
             return encoding and codecs.lookup(encoding).name
         except LookupError:
             raise ValueError(f"{encoding!r} is not an encoding. Western Windows uses cp1252.") from None
@@ -61,7 +62,7 @@ class Roles(Spelling):
     group: str | None = None
     val_share: Annotated[Share, Field(gt=0)] = 0.15
     test_share: Share = 0.15
-    seed: NonNegativeInt = 0
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
     stored_size: PositiveInt = STORED_SIZE
     # Of EDF files. Without it, those that all training recordings have.
