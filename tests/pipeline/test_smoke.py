@@ -46,8 +46,15 @@ def test_rnc_beats_the_median_and_the_untrained_encoder(smoke, dataset):
 def test_every_method_beats_the_untrained_encoder(smoke, dataset):
     rows = errors(smoke, dataset)
     compared = rows[rows.index.isin(["heads", "methods", "ablation"], level="study")]
+    compared = compared.drop(("methods", "dino(l1)", "probe"), errors="ignore")  # See the next test.
     assert len(compared) > 2
     assert compared[compared >= rows["controls", "untrained(l1)", "default"]].to_dict() == {}
+
+
+def test_dinos_frozen_features_beat_untrained_ones_on_validation(smoke):
+    """On the few test faces, its lead is smaller than what another processor's rounding changes."""
+    kept = {run.info.run_name: run.data.metrics.get("l1/kept_val_error") for run in smoke.mlflow_runs()[1]}
+    assert kept["mpiifacegaze dino-seed0-heads"] < 0.95 * kept["mpiifacegaze untrained-seed0-heads"]
 
 
 def test_every_study_table_and_figure_is_written_and_marked_as_generated(smoke):
@@ -57,7 +64,7 @@ def test_every_study_table_and_figure_is_written_and_marked_as_generated(smoke):
     assert results.value.map(math.isfinite).all()
     assert results.query("study == 'heads' and dataset == 'skyfinder'").method.nunique() == 14
     tables = list(folder.glob("tables/*"))
-    assert len(tables) == 3 * 14
+    assert len(tables) == 3 * 15
     assert len(list(folder.glob("figures/*"))) == 2 * 8
     for file in [*tables, *folder.glob("cards/*/card.md"), folder / "metrics.json", folder / "report.html"]:
         assert "generated" in file.read_text().lower(), file

@@ -124,7 +124,7 @@ class TestFullReport:
         _, folder, drawn = full
         for path, content in contents(folder).items():
             if path.name != "results.csv" and not path.name.endswith((".png", ".pdf", ".vl.json")):
-                assert b"generated data" in content, path
+                assert (b",generated," if path.name == "datasets.csv" else b"generated data") in content, path
         assert len(drawn) == 2 * len(FIGURES)
         assert all("generated data" in text for text in drawn)
         assert {row["Verdict"] for row in rows(folder / "tables/claims.csv")} == {"no verdict"}
