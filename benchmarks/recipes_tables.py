@@ -57,7 +57,7 @@ def recipe(store: Store, seed: int, name: str, epochs: int | None) -> Prediction
     model, head = train(chosen, store, device=CPU, title=name)
     features = model.features(Selection().subset(store, "test"))
     whole_head = model.predict(features, head)
-    model.add_head("l1").linear = model.get_submodule(f"heads.{head}.linear")
+    model.add_head("l1").set_submodule("linear", model.get_submodule(f"heads.{head}.linear"))
     return {name: whole_head, f"{name}, no neighbours": model.predict(features, "l1")}
 
 

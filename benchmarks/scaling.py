@@ -64,8 +64,8 @@ def calls(store: Store, models: Path) -> Iterator[tuple[str, Callable[[], object
         run = Run.parse({"task": task, "objective": objective, "recipe": recipe, "may_collapse": True})
         yield f"epoch, {similarity}", partial(train_encoder, run, 0.001, store, **quiet)
 
-    recipe = sample.heads.model_copy(update={"epochs": 10, "views": 1})
-    heads = HeadsRun(task=task, heads=sample.setups["skyfinder"].studies.heads, recipe=recipe)
+    short = sample.heads.model_copy(update={"epochs": 10, "views": 1})
+    heads = HeadsRun(task=task, heads=sample.setups["skyfinder"].studies.heads, recipe=short)
     yield "7 heads", lambda: fit_heads(heads, store, **quiet)[0].save(models / "model")
     entry = partial(Entry, method="rnc(l1)", seed=0, model="model")
     yield "scores", partial(score, store, models, [entry(study="heads")], device)

@@ -79,8 +79,8 @@ class StoreInfo(Settings):
     # Predictions are averaged over this group before they are scored.
     score_group: str | None = None
     # How a user's own rows become samples. Written only when set, so that other stores keep format 1.
-    columns: tuple[Column, ...] = Field((), exclude_if=not_)
-    files: ImageFiles | SignalFiles | None = Field(None, exclude_if=not_)
+    columns: tuple[Column, ...] = Field(default=(), exclude_if=not_)
+    files: ImageFiles | SignalFiles | None = Field(default=None, exclude_if=not_)
 
     @property
     def format_version(self) -> int:

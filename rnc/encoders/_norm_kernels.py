@@ -4,6 +4,7 @@ Each sample is summed apart, so the number of threads changes nothing.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numba import njit, prange, types
@@ -22,22 +23,22 @@ def _set(row: ndarray, at: int, value: float32) -> None:
 
 
 @overload(_get)
-def _typed_get(row: types.Array, at: types.Integer) -> Callable:
-    def exact(row: types.Array, at: types.Integer) -> float32:
+def _typed_get(row: Any, at: Any) -> Callable:
+    def exact(row: Any, at: Any) -> float32:
         return row[at]
 
-    def widened(row: types.Array, at: types.Integer) -> float32:
+    def widened(row: Any, at: Any) -> float32:
         return uint32(uint32(row[at]) << uint32(16)).view(float32)
 
     return exact if row.dtype == types.float32 else widened
 
 
 @overload(_set)
-def _typed_set(row: types.Array, at: types.Integer, value: types.Float) -> Callable:
-    def exact(row: types.Array, at: types.Integer, value: types.Float) -> None:
+def _typed_set(row: Any, at: Any, value: Any) -> Callable:
+    def exact(row: Any, at: Any, value: Any) -> None:
         row[at] = value
 
-    def rounded(row: types.Array, at: types.Integer, value: types.Float) -> None:
+    def rounded(row: Any, at: Any, value: Any) -> None:
         bits = float32(value).view(uint32)
         row[at] = uint32(bits + uint32(0x7FFF) + ((bits >> uint32(16)) & uint32(1))) >> uint32(16)
 

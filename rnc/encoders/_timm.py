@@ -1,5 +1,7 @@
 """Any of timm's pretrained image models, up to its pooled features."""
 
+from typing import Any
+
 import huggingface_hub.constants
 import timm
 import torch
@@ -45,7 +47,7 @@ class TimmNetwork(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name, config = name, configuration(name)
-        self.model = timm.create_model(name, num_classes=0)
+        self.model: Any = timm.create_model(name, num_classes=0)
         self.dim = self.model.head_hidden_size
         mean, deviation = (torch.tensor(values).view(-1, 1, 1) for values in (config.mean, config.std))
         self.register_buffer("gain", 0.5 / deviation)
