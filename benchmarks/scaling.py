@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.frames import profile
 from benchmarks.prepare_images import frame
@@ -85,6 +86,7 @@ def measure(kind: str, count: int) -> None:
             call()
             seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             print(f"  {name:<16}{seconds:>7.1f} s{peak / 1e6:>7.2f} GB", flush=True)
+    get_reusable_executor().shutdown()  # Or this process would wait minutes for its idle workers.
 
 
 def main() -> None:
