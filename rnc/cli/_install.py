@@ -21,6 +21,8 @@ def pipeline_command() -> str:
     origin = json.loads(record)
     address = origin["url"]
     if git := origin.get("vcs_info"):
+        # The pip that comes with Python 3.11 refuses a git address that has no host.
+        address = address.replace("file:///", "file://localhost/")
         address = f"{git['vcs']}+{address}@{git['commit_id']}"
     if origin.get("dir_info", {}).get("editable"):
         return shlex.join([*_PIP, "--editable", f"{address}[pipeline]"])

@@ -47,8 +47,9 @@ def check_end(
             f"collapsed: the RnC loss ended at {last['loss']:.4f}, and identical features give "
             f"{last['collapsed']:.4f}",
             rate,
+            ", or more epochs if the loss was still falling",
         )
 
 
-def _failed(why: str, rate: float) -> TrainingFailed:
-    return TrainingFailed(f"Training {why}. Try a learning rate below {rate:g}.")
+def _failed(why: str, rate: float, or_else: str = "") -> TrainingFailed:
+    return TrainingFailed(f"Training {why}. Try a learning rate below {rate:g}{or_else}.")

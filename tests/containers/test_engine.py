@@ -164,7 +164,9 @@ def is_training(workspace):
     """Without MLflow's client, which would compete with the stage to create the tables."""
     try:
         with closing(sqlite3.connect(f"file:{workspace.path}/mlflow.db?mode=ro", uri=True)) as database:
-            return database.execute("select status from runs").fetchall() == [("RUNNING",)]
+            # Past its first epoch: Ctrl-C inside Numba's compiler ends a stage as FAILED.
+            query = "select distinct status from runs join metrics using (run_uuid)"
+            return database.execute(query).fetchall() == [("RUNNING",)]
     except sqlite3.OperationalError:
         return False
 
